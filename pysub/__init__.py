@@ -1,0 +1,35 @@
+"""Subchannel thermal hydraulics with interchangeable critical-heat-flux models."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Each name is imported on first use, so that `import pysub` and `pysub --help` load no numerical library.
+_HOMES = {
+    "Case": "pysub.case.schema",
+    "InputError": "pysub.errors",
+    "ModelError": "pysub.errors",
+    "NoResultError": "pysub.errors",
+    "PysubError": "pysub.errors",
+    "Result": "pysub.results.result",
+    "chf_model": "pysub.chf.registry",
+    "critical_power": "pysub.analysis.critical_power",
+    "load_case": "pysub.case.loading",
+    "load_plugin": "pysub.chf.registry",
+    "load_result": "pysub.results.hdf5",
+    "predict_chf": "pysub.chf.predict",
+    "run": "pysub.analysis.run",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'pysub' has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(_HOMES[name]), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return __all__

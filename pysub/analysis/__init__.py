@@ -1,0 +1,1 @@
+"""Joins a case, the solver and a CHF model."""

@@ -1,0 +1,1 @@
+"""The input: schema, units and readers."""

@@ -1,0 +1,1 @@
+"""Critical-heat-flux models and the margin to the boiling crisis."""

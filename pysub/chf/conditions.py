@@ -1,0 +1,131 @@
+"""The named conditions that a CHF model can ask for."""
+
+from collections.abc import Callable, Iterable
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pysub.arrays import Array
+from pysub.errors import InputError
+from pysub.water.tables import Saturation
+
+_SATURATION_UNITS = {
+    "saturation_temperature": "K",
+    "liquid_enthalpy": "J/kg",
+    "latent_heat": "J/kg",
+    "liquid_density": "kg/m3",
+    "vapour_density": "kg/m3",
+    "surface_tension": "N/m",
+    "liquid_viscosity": "Pa s",
+    "vapour_viscosity": "Pa s",
+    "liquid_conductivity": "W/m/K",
+    "liquid_heat_capacity": "J/kg/K",
+}
+
+UNITS = {
+    "pressure": "Pa",
+    "mass_flux": "kg/m2/s",
+    "diameter": "m",  # 4 x flow area / heated perimeter
+    "hydraulic_diameter": "m",
+    "heated_length": "m",
+    "inlet_subcooling": "J/kg",
+    "inlet_quality": "",
+    "inlet_enthalpy": "J/kg",
+    "quality": "",
+    "homogeneous_void": "",
+    "density_ratio": "",  # vapour over liquid
+    "heat_flux": "W/m2",
+    "length_ratio": "",
+    "evaporation_flux": "W/m2",  # the uniform flux that evaporates all the flow
+    "gap_ratio": "",  # rod gap over rod diameter; infinite outside a bundle
+    "spacer_distance": "m",  # from the nearest spacer upstream; infinite without one
+    "spacer_loss": "",  # that spacer's loss coefficient
+    "node_length": "m",  # for profile models
+    **_SATURATION_UNITS,
+}
+
+# A uniformly heated round tube is described by these.
+TUBE = ("diameter", "heated_length", "pressure", "mass_flux", "inlet_subcooling")
+
+
+class Conditions:
+    """SI arrays that broadcast together, by name. Those not given are derived when first read.
+
+    >>> tube = Conditions(diameter=0.01, heated_length=2.0)
+    >>> float(tube["length_ratio"])
+    200.0
+    """
+
+    def __init__(self, **given: ArrayLike) -> None:
+        self.given = {name: np.asarray(value, dtype=float) for name, value in given.items()}
+        self._known = dict(self.given)
+
+    @cached_property
+    def shape(self) -> tuple[int, ...]:
+        return np.broadcast(*self.given.values()).shape
+
+    @cached_property
+    def _saturation(self) -> Saturation:
+        return Saturation(self["pressure"])
+
+    def __getitem__(self, name: str) -> Array:
+        if name not in self._known:
+            if name in _SATURATION_UNITS:
+                self._known[name] = getattr(self._saturation, name)
+            elif name in _DERIVED:
+                self._known[name] = np.asarray(_DERIVED[name](self))
+            else:
+                raise InputError(f"the CHF model needs {name}, which was not given")
+        return self._known[name]
+
+    def full(self, name: str) -> Array:
+        """Return a condition as a new array of the common shape, which a model is free to alter."""
+        values = np.empty(self.shape)
+        values[...] = self[name]
+        return values
+
+    def flat(self, names: Iterable[str]) -> dict[str, Array]:
+        """Return conditions as one-dimensional arrays of equal length."""
+        return {name: self.full(name).ravel() for name in names}
+
+    def replace(self, **changes: ArrayLike) -> "Conditions":
+        changed = Conditions(**(self.given | changes))
+        if "pressure" not in changes and "pressure" in self.given:
+            changed._saturation = self._saturation
+        return changed
+
+    def select(self, where: Array | slice) -> "Conditions":
+        """Return the points that a mask, or an index into the first axis, picks."""
+        return Conditions(
+            **{name: np.broadcast_to(value, self.shape)[where] if value.ndim else value for name, value in self.given.items()}
+        )
+
+    def flux_for(self, quality: ArrayLike) -> Array:
+        """Return the uniform heat flux that brings this tube's exit to a quality: the heat balance."""
+        rise = quality * self["latent_heat"] + self["inlet_subcooling"]
+        return self["mass_flux"] * rise / (4 * self["length_ratio"])
+
+    def quality_at(self, heat_flux: ArrayLike) -> Array:
+        """Return this tube's exit quality under a uniform heat flux."""
+        rise = 4 * self["length_ratio"] * heat_flux / self["mass_flux"]
+        return (rise - self["inlet_subcooling"]) / self["latent_heat"]
+
+
+def _homogeneous_void(conditions: Conditions) -> Array:
+    vapour = np.clip(conditions["quality"], 0, 1)
+    return vapour / (vapour + (1 - vapour) * conditions["density_ratio"])
+
+
+_DERIVED: dict[str, Callable[[Conditions], ArrayLike]] = {
+    "hydraulic_diameter": lambda c: c["diameter"],
+    "inlet_quality": lambda c: -c["inlet_subcooling"] / c["latent_heat"],
+    "inlet_enthalpy": lambda c: c["liquid_enthalpy"] - c["inlet_subcooling"],
+    "density_ratio": lambda c: c["vapour_density"] / c["liquid_density"],
+    "homogeneous_void": _homogeneous_void,
+    "length_ratio": lambda c: c["heated_length"] / c["diameter"],
+    "evaporation_flux": lambda c: c.flux_for(1.0),
+    "gap_ratio": lambda c: np.inf,
+    "spacer_distance": lambda c: np.inf,
+    "spacer_loss": lambda c: 0.0,
+}

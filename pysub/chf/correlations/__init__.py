@@ -1,0 +1,1 @@
+"""Published CHF correlations, one module each."""

@@ -1,0 +1,115 @@
+"""What a CHF model is: a function of NumPy arrays, plus data about it."""
+
+import hashlib
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+import numpy as np
+
+from pysub.arrays import Array
+from pysub.chf.conditions import UNITS, Conditions
+from pysub.errors import ModelError, PysubError, unknown
+
+Basis = Literal["local", "inlet", "profile"]
+Formula = Callable[..., Any]
+
+# W/m2, above the highest CHF ever measured in water (276 MW/m2): a larger value is a formula breaking down.
+IMPLAUSIBLE_CHF = 5e8
+
+
+@dataclass(frozen=True, eq=False)
+class ChfModel:
+    """A critical-heat-flux model. Each of its functions names the conditions it needs as its parameters.
+
+    `function` returns the CHF in W/m2, or NaN where it has no answer. Its `basis` is "local" (it takes the quality),
+    "inlet" (it takes the length and inlet state of a uniform tube) or "profile" (it takes whole channels, as arrays of
+    shape (channels, nodes), and handles the axial shape itself). The first two get one-dimensional arrays.
+    """
+
+    name: str
+    function: Formula
+    basis: Basis
+    valid: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    citation: str = ""
+    checksum: str = ""
+    # The same model on the other of the local and inlet bases, where a closed form saves solving for it.
+    other_form: Formula | None = None
+    # quantiles(levels, **conditions), shaped (levels, points): the CHF's distribution for a tube never seen.
+    quantiles: Formula | None = None
+    # interpolates(**conditions): whether each point lies among the training data.
+    interpolates: Formula | None = None
+    # parts(**conditions): named arrays that explain the CHF, such as a hybrid's base and correction.
+    parts: Formula | None = None
+    # What training recorded: provenance, `unseen_source_mean`, ...
+    record: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.basis not in get_args(Basis):
+            raise self.error(f"has an {unknown('basis', self.basis, get_args(Basis))}")
+        for name in (*_parameters(self.function), *self.valid):
+            if name not in UNITS:
+                raise self.error(f"names an {unknown('condition', name, UNITS)}")
+        if self.basis == "inlet" and {"quality", "heat_flux"} & set(_parameters(self.function)):
+            raise self.error('takes the quality or heat flux, which the "inlet" basis solves for; use basis="local"')
+        if not self.checksum:
+            object.__setattr__(self, "checksum", _source_checksum(self.function))
+
+    def error(self, problem: str) -> ModelError:
+        return ModelError(f'CHF model "{self.name}" {problem}')
+
+    def form(self, basis: Basis) -> Formula | None:
+        """Return the function on a basis, if the model has one."""
+        return self.function if basis == self.basis else self.other_form
+
+    def call(self, formula: Formula, conditions: Conditions, *leading: Array) -> Any:
+        """Call one of the model's functions, and name the model in whatever it raises."""
+        shape = (-1, conditions.shape[-1]) if self.basis == "profile" else (-1,)
+        names = _parameters(formula)[len(leading) :]
+        arguments = {name: conditions.full(name).reshape(shape) for name in names}
+        try:
+            with np.errstate(all="ignore"):
+                return formula(*leading, **arguments)
+        except PysubError:
+            raise
+        except (Exception, SystemExit) as problem:
+            raise self.error(f"raised {type(problem).__name__}: {problem}") from problem
+
+    def evaluate(self, formula: Formula, conditions: Conditions, *leading: Array) -> Array:
+        """Return a function's numbers in the conditions' shape, after any leading axis."""
+        shape = (*(len(axis) for axis in leading), *conditions.shape)
+        if 0 in shape:
+            return np.empty(shape)
+        returned = self.call(formula, conditions, *leading)
+        values = np.asarray(returned) if isinstance(returned, np.ndarray | np.generic | float | int | list) else None
+        if values is None or values.dtype.kind not in "fiub":
+            raise self.error(f"returned {type(returned).__name__}, not an array of real numbers")
+        points = np.prod(conditions.shape, dtype=int) if conditions.shape else 1
+        given = (points // shape[-1], shape[-1]) if self.basis == "profile" else (points,)
+        expected = (*shape[: len(leading)], *given)
+        if values.shape != expected:
+            raise self.error(f"returned shape {values.shape}; it must return one value a point, shape {expected}")
+        return values.astype(float, copy=False).reshape(shape)
+
+
+def plausible(chf: Array) -> Array:
+    """Replace every zero, negative or huge CHF by NaN."""
+    return np.where((chf > 0) & (chf < IMPLAUSIBLE_CHF), chf, np.nan)
+
+
+@lru_cache(maxsize=256)
+def _parameters(formula: Formula) -> tuple[str, ...]:
+    parameters = inspect.signature(formula).parameters.values()
+    # A parameter with a default is the author's own constant, unless it names a condition.
+    return tuple(each.name for each in parameters if each.default is each.empty or each.name in UNITS)
+
+
+def _source_checksum(function: Formula) -> str:
+    """Hash the file that defines a function, or its code where it was typed at a prompt."""
+    code = getattr(inspect.unwrap(function), "__code__", None)
+    if code and Path(code.co_filename).is_file():
+        return hashlib.sha256(Path(code.co_filename).read_bytes()).hexdigest()
+    return hashlib.sha256(repr((code.co_code, code.co_consts) if code else function).encode()).hexdigest()

@@ -1,0 +1,1 @@
+"""Constitutive relations: void, friction, wall heat transfer and solids."""

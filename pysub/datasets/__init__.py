@@ -1,0 +1,1 @@
+"""Measurements, splits and error metrics."""

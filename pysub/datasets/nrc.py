@@ -1,0 +1,53 @@
+"""The US NRC's tube CHF database (Groeneveld, NUREG/KM-0011, 2019), with pysub's split and folds."""
+
+import hashlib
+from functools import cache
+
+import numpy as np
+
+from pysub.datasets.tubes import TubeMeasurements
+from pysub.downloads import DataFile
+from pysub.errors import InputError, unknown
+
+NRC_FILE = DataFile(
+    "chf_public.csv",
+    "NRC CHF database",
+    "https://raw.githubusercontent.com/zhouzhouwen/"
+    "cutting-edge-artificial-intelligence-methods-for-prediction-of-critical-heat-flux/"
+    "669082b702c7b4043d35376e59e90cb5358ce42e/phase1-chf-exercises-main%20(5input)/data/chf_public.csv",
+    "5908f96cb5e052e8200f14d1f66a97e6067196859c9ec9883cc675559afe639c",
+)
+
+# Positions in the order of the SHA-256 of each row's number.
+SPLITS = {"test": slice(2458), "validation": slice(2458, 4916), "train": slice(4916, None), "all": slice(None)}
+
+# Reference IDs of the first four folds; the rest are the fifth. Sources that repeat each other's rows stay together.
+_FOLDS = (
+    (31,),
+    (2, 4, 18, 22, 32, 36, 39, 48, 50, 52, 54),
+    (1, 6, 14, 15, 17, 20, 25, 38, 42, 43, 47, 49, 55, 56, 58),
+    (0, 5, 7, 8, 9, 12, 23, 24, 28, 29, 30, 34, 35, 41, 44, 46, 51),
+)
+FOLD_COUNT = len(_FOLDS) + 1
+
+
+def load_nrc(split: str = "all") -> TubeMeasurements:
+    """Return a split's rows in file order. `extra` holds the tabulated `outlet_quality` and the by-source `fold`."""
+    if split not in SPLITS:
+        raise InputError(unknown("split", split, SPLITS))
+    rows = _all_rows()
+    order = np.argsort([hashlib.sha256(str(number).encode()).hexdigest() for number in rows.number.tolist()])
+    return rows[np.sort(order[SPLITS[split]])]
+
+
+@cache
+def _all_rows() -> TubeMeasurements:
+    columns = np.loadtxt(NRC_FILE.path(), delimiter=",", skiprows=2, usecols=range(10), unpack=True)
+    number, source, diameter, length, kilopascals, mass_flux, quality, subcooling, _, chf = columns
+    fold = np.select([np.isin(source, sources) for sources in _FOLDS], list(range(len(_FOLDS))), len(_FOLDS))
+    return TubeMeasurements(
+        *(diameter, length, 1e3 * kilopascals, mass_flux, 1e3 * subcooling, 1e3 * chf),
+        number=number.astype(int),
+        source=source.astype(int),
+        extra={"outlet_quality": quality, "fold": fold},
+    )

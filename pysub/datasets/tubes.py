@@ -1,0 +1,41 @@
+"""CHF measurements in uniformly heated tubes."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from pysub.arrays import Array
+from pysub.chf.conditions import TUBE, Conditions
+
+SHIPPED = Path(__file__).with_name("data")
+
+
+@dataclass(frozen=True)
+class TubeMeasurements:
+    """One SI value a row. The crisis was seen at `heated_length` under the flux `chf`."""
+
+    diameter: Array
+    heated_length: Array
+    pressure: Array
+    mass_flux: Array
+    inlet_subcooling: Array
+    chf: Array
+    number: Array  # the row's name in its source
+    source: Array  # the test series
+    extra: dict[str, Array] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.chf)
+
+    def __getitem__(self, rows: Array | slice) -> "TubeMeasurements":
+        columns = {name: values[rows] for name, values in vars(self).items() if name != "extra"}
+        return TubeMeasurements(**columns, extra={name: values[rows] for name, values in self.extra.items()})
+
+    def conditions(self) -> Conditions:
+        return Conditions(**{name: getattr(self, name) for name in TUBE})
+
+
+def read_columns(path: Path) -> Array:
+    """Read one of the data sets' own clean CSV files as a structured array. An empty cell is NaN."""
+    return np.genfromtxt(path, delimiter=",", names=True, dtype=None, encoding="utf-8", filling_values=np.nan)

@@ -1,0 +1,71 @@
+"""The one way that pysub compiles a function with Numba."""
+
+import hashlib
+import logging
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+import platformdirs
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_PACKAGE = Path(__file__).parent
+_SHARED_KERNEL_FOLDERS = ("water", "closures", "solver")
+# Kernels never allocate. Without Numba's runtime (_nrt) they also skip reference counting on every array argument.
+_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_entry_points: set[object] = set()
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that other kernels call. NUMBA_DISABLE_JIT=1 leaves it as plain Python."""
+    return numba.njit(function, forceinline=True, **_OPTIONS)
+
+
+def subroutine(function: Function) -> Function:
+    """Compile a large kernel that only other kernels call: not inlined and without a Python wrapper, to compile fast."""
+    return numba.njit(function, no_cpython_wrapper=True, **_OPTIONS)
+
+
+def entry_point(function: Function) -> Function:
+    """Compile a kernel that Python calls: it releases the GIL and is cached on disk."""
+    compiled: Any = numba.njit(function, nogil=True, **_OPTIONS)
+    if not numba.config.DISABLE_JIT:
+        users_folder = numba.config.CACHE_DIR
+        numba.config.CACHE_DIR = _cache_folder(Path(function.__code__.co_filename).parent)
+        with suppress(RuntimeError):  # nowhere to write: compile in every process instead
+            compiled.enable_caching()
+        numba.config.CACHE_DIR = users_folder
+        _entry_points.add(compiled)
+    return compiled
+
+
+@cache
+def _cache_folder(own_folder: Path) -> str:
+    """Name the cache after every source a kernel can call, because Numba notices changes to its own file alone."""
+    digest = hashlib.sha256(Path(__file__).read_bytes())
+    for folder in (own_folder, *(_PACKAGE / name for name in _SHARED_KERNEL_FOLDERS)):
+        for source in sorted(folder.glob("*.py")):
+            digest.update(source.read_bytes())
+    root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("pysub")
+    return os.path.join(root, f"kernels-{digest.hexdigest()[:16]}")
+
+
+class _CompileNotice(event.Listener):
+    given = False
+
+    def on_start(self, compilation: Any) -> None:
+        if not self.given and compilation.data["dispatcher"] in _entry_points:
+            self.given = True
+            logging.getLogger("pysub").warning("Compiling the solver for this machine; later runs reuse it.")
+
+    def on_end(self, compilation: Any) -> None:
+        """Numba requires this half of the interface."""
+
+
+event.register("numba:compile", _CompileNotice())

@@ -1,0 +1,1 @@
+"""The compiled drift-flux solver."""

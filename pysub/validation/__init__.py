@@ -1,0 +1,1 @@
+"""Suites that replay experiments through the solver."""

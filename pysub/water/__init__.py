@@ -1,0 +1,1 @@
+"""IF97 water and steam tables."""

@@ -1,0 +1,59 @@
+"""The water tables, and their look-ups on NumPy arrays. Nothing here needs Numba."""
+
+from functools import cache
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pysub.arrays import Array
+from pysub.water import layout
+
+_COLUMN = {name: column for column, name in enumerate(layout.SATURATION_PROPERTIES)}
+
+
+@cache
+def table(name: str) -> Array:
+    """Return "saturation" (row, property) or "states" (table, row, point, property)."""
+    with np.load(layout.FILE) as file:
+        return file[name]
+
+
+@cache
+def _saturation_column(name: str) -> tuple[Array, Array]:
+    values = table("saturation")[:, _COLUMN[name]].copy()
+    return values, np.append(np.diff(values), 0.0)
+
+
+class Saturation:
+    """Saturated water at the given pressures in Pa, held at the table's ends outside 0.02 to 22 MPa.
+
+    Its attributes are `layout.SATURATION_PROPERTIES`, each interpolated when first read.
+
+    >>> round(float(Saturation(7e6).saturation_temperature), 1)
+    559.0
+    """
+
+    def __init__(self, pressure: ArrayLike) -> None:
+        held = np.fmin(np.fmax(pressure, layout.MIN_PRESSURE), layout.MAX_PRESSURE)
+        position = (np.log(held / (layout.POLE - held)) - layout.FIRST_ROW) / layout.ROW_SPACING
+        self.row = position.astype(np.intp)
+        self.weight = position - self.row
+
+    def __getattr__(self, name: str) -> Array:
+        if name not in _COLUMN:
+            raise AttributeError(name)
+        values, rises = _saturation_column(name)
+        value = self.__dict__[name] = values[self.row] + self.weight * rises[self.row]
+        return value
+
+
+def liquid_enthalpy(pressure: float, temperature: float) -> float:
+    """Return the enthalpy in J/kg of liquid at a temperature in K. Above saturation it is liquid that will flash."""
+    saturation = Saturation(pressure)
+    if temperature >= saturation.saturation_temperature:
+        boiling_points, enthalpies = (_saturation_column(name)[0] for name in layout.SATURATION_PROPERTIES[:2])
+        return float(np.interp(temperature, boiling_points, enthalpies))
+    rows = table("states")[layout.LIQUID, saturation.row : saturation.row + 2, :, layout.TEMPERATURE]
+    temperatures = rows[0] + saturation.weight * (rows[-1] - rows[0])
+    point = np.interp(-temperature, -temperatures, np.arange(layout.POINTS))
+    return float(saturation.liquid_enthalpy - saturation.liquid_span * (point / (layout.POINTS - 1)) ** 2)
