@@ -1,0 +1,60 @@
+"""Wall friction in one and two phases."""
+
+import math
+
+from pysub.closures.choices import FRIEDEL, GRAVITY, MULLER_STEINHAGEN_HECK
+from pysub.kernel import kernel
+
+
+@kernel
+def darcy_factor(reynolds: float, relative_roughness: float) -> float:
+    """Return the Darcy friction factor at any Reynolds number. Churchill, Chem. Eng. 84 (1977)."""
+    turbulent = (2.457 * math.log((7 / reynolds) ** 0.9 + 0.27 * relative_roughness)) ** 16
+    blend = turbulent + (37530 / reynolds) ** 16
+    return 8 * ((8 / reynolds) ** 12 + 1 / (blend * math.sqrt(blend))) ** (1 / 12)
+
+
+@kernel
+def single_phase_gradient(mass_flux: float, diameter: float, roughness: float, density: float, viscosity: float) -> float:
+    """Return the frictional pressure gradient in Pa/m for a positive mass flux."""
+    factor = darcy_factor(mass_flux * diameter / viscosity, roughness / diameter)
+    return factor * mass_flux**2 / (2 * density * diameter)
+
+
+@kernel
+def two_phase_gradient(
+    choice: int,
+    quality: float,
+    mass_flux: float,
+    diameter: float,
+    roughness: float,
+    liquid: tuple[float, float],
+    vapour: tuple[float, float],
+    surface_tension: float,
+) -> float:
+    """Return the frictional gradient in Pa/m. `liquid` and `vapour` are (density, viscosity).
+
+    Friedel, European Two-Phase Flow Group, Ispra (1979); Muller-Steinhagen and Heck, Chem. Eng. Process. 20 (1986).
+    """
+    x = quality
+    as_liquid = single_phase_gradient(mass_flux, diameter, roughness, liquid[0], liquid[1])
+    volume = x / vapour[0] + (1 - x) / liquid[0]
+    if choice != FRIEDEL and choice != MULLER_STEINHAGEN_HECK:
+        return as_liquid * volume * liquid[0]
+    as_vapour = single_phase_gradient(mass_flux, diameter, roughness, vapour[0], vapour[1])
+    if choice == MULLER_STEINHAGEN_HECK:
+        return (as_liquid + 2 * (as_vapour - as_liquid) * x) * (1 - x) ** (1 / 3) + as_vapour * x**3
+    viscosity_ratio = vapour[1] / liquid[1]
+    froude = (mass_flux * volume) ** 2 / (GRAVITY * diameter)
+    weber = mass_flux**2 * diameter * volume / surface_tension
+    # One exponential of logarithms costs half as much as seven powers.
+    interface = math.exp(
+        0.78 * math.log(x)
+        + 0.224 * math.log(1 - x)
+        + 0.91 * math.log(liquid[0] / vapour[0])
+        + 0.19 * math.log(viscosity_ratio)
+        + 0.7 * math.log(1 - viscosity_ratio)
+        - 0.0454 * math.log(froude)
+        - 0.035 * math.log(weber)
+    )
+    return as_liquid * ((1 - x) ** 2 + 3.24 * interface) + as_vapour * x**2

@@ -1,0 +1,72 @@
+"""Thermal properties of wall, cladding and fuel materials, by temperature in K."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from pysub.arrays import Array
+
+FIRST_TEMPERATURE, TEMPERATURE_STEP, TEMPERATURES = 250.0, 10.0, 300
+# Columns of `solid_table`: W/m/K, J/m3/K and J/m3.
+CONDUCTIVITY, HEAT_CAPACITY, STORED_HEAT = range(3)
+
+
+class Solid(NamedTuple):
+    density: float
+    properties: Callable[[Array], tuple[Array, Array]]  # conductivity in W/m/K and specific heat in J/kg/K
+    data_limit: float  # properties are held above it
+    melting_point: float
+
+
+def _inconel_600(kelvin: Array) -> tuple[Array, Array]:
+    """Fits to the Special Metals data sheet."""
+    t = kelvin - 273.15
+    return 14.572 + 1.3403e-2 * t + 3.4938e-6 * t**2, 441.3 + 0.20573 * t + 7.4021e-6 * t**2
+
+
+def _nimonic_80a(kelvin: Array) -> tuple[Array, Array]:
+    """The Special Metals data sheet; only its room-temperature values could be checked."""
+    points = 273.15 + np.array([20, *range(100, 801, 100)])
+    conductivity = (11.2, 12.8, 14.4, 16.1, 17.8, 19.4, 20.8, 22.3, 24.5)
+    specific_heat = (448, 469, 494, 519, 548, 573, 599, 628, 653)
+    return np.interp(kelvin, points, conductivity), np.interp(kelvin, points, specific_heat)
+
+
+def _zircaloy(kelvin: Array) -> tuple[Array, Array]:
+    """MATPRO."""
+    points = (300, 400, 640, 1090, 1093, 1113, 1133, 1153, 1173, 1193, 1213, 1233, 1248)
+    specific_heat = (281, 302, 331, 375, 502, 590, 615, 719, 816, 770, 619, 469, 356)
+    conductivity = 7.511 + 2.088e-2 * kelvin - 1.45e-5 * kelvin**2 + 7.668e-9 * kelvin**3
+    return conductivity, np.interp(kelvin, points, specific_heat)
+
+
+def _uranium_dioxide(kelvin: Array) -> tuple[Array, Array]:
+    """Fresh fuel with 5% porosity. Fink, J. Nucl. Mater. 279 (2000); ORNL/TM-2000/351."""
+    t, u, activation = kelvin / 1000, 548.68 / kelvin, 18531.7
+    dense = 115.8 / (7.5408 + 17.692 * t + 3.6142 * t**2) + 7410.5 * t**-2.5 * np.exp(-16.35 / t)
+    lattice = 302.27 * u**2 * np.exp(u) / np.expm1(u) ** 2
+    defects = 8.741e7 * activation * np.exp(-activation / kelvin) / kelvin**2
+    return dense * 0.95 / 1.1, lattice + 2 * 8.463e-3 * kelvin + defects
+
+
+SOLIDS = {
+    "inconel-600": Solid(8470, _inconel_600, 1073.15, 1627),
+    "nimonic-80a": Solid(8190, _nimonic_80a, 1073.15, 1593),
+    "zircaloy": Solid(6520, _zircaloy, 2098, 2098),
+    "uo2": Solid(10970 * 0.95, _uranium_dioxide, 3120, 3120),
+}
+
+
+@cache
+def solid_table() -> Array:
+    """Return an array (material, temperature, column), with materials in the order of SOLIDS."""
+    kelvin = FIRST_TEMPERATURE + TEMPERATURE_STEP * np.arange(TEMPERATURES)
+    table = np.zeros((len(SOLIDS), TEMPERATURES, 3))
+    for rows, solid in zip(table, SOLIDS.values(), strict=True):
+        conductivity, specific_heat = solid.properties(np.minimum(kelvin, solid.data_limit))
+        capacity = solid.density * specific_heat
+        rows[:, CONDUCTIVITY], rows[:, HEAT_CAPACITY] = conductivity, capacity
+        rows[1:, STORED_HEAT] = np.cumsum(capacity[:-1]) * TEMPERATURE_STEP
+    return table

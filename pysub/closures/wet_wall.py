@@ -1,0 +1,53 @@
+"""Heat transfer from a wetted wall, in the form q = h (T_wall - T_liquid) + K (T_wall - T_sat)^2."""
+
+import math
+
+from pysub.arrays import Record
+from pysub.closures.choices import JENS_LOTTES
+from pysub.kernel import kernel
+
+_LAMINAR_NUSSELT = 4.364
+
+
+@kernel
+def convection(mass_flux: float, diameter: float, viscosity: float, conductivity: float, prandtl: float) -> float:
+    """Return the Dittus-Boelter coefficient in W/m2/K, not below that of laminar flow."""
+    reynolds = mass_flux * diameter / viscosity
+    return max(0.023 * (reynolds * reynolds * prandtl) ** 0.4, _LAMINAR_NUSSELT) * conductivity / diameter
+
+
+@kernel
+def nucleation(choice: int, pressure: float) -> float:
+    """Return K in W/m2/K2 at 1 MW/m2.
+
+    Thom et al., Proc. IMechE 180 (1965): dT = 22.65 (q/1e6)^0.5 exp(-p/8.7e6).
+    Jens and Lottes, ANL-4627 (1951): dT = 25 (q/1e6)^0.25 exp(-p/6.2e6); its K grows as the root of the flux.
+    """
+    superheat = 25 * math.exp(-pressure / 6.2e6) if choice == JENS_LOTTES else 22.65 * math.exp(-pressure / 8.7e6)
+    return 1e6 / superheat**2
+
+
+@kernel
+def chen(local: Record, quality: float, mass_flux: float, diameter: float, superheat: float) -> tuple[float, float]:
+    """Return the factor on all-liquid convection, and K at a wall superheat in K. Chen, I&EC Proc. Des. Dev. 5 (1966).
+
+    The saturation pressure at the wall follows from Clausius-Clapeyron.
+    """
+    x = min(max(quality, 0.0), 0.99)
+    density_ratio = local.liquid_density / local.vapour_density
+    martinelli = (x / (1 - x)) ** 0.9 * math.sqrt(density_ratio) * (local.vapour_viscosity / local.liquid_viscosity) ** 0.1
+    enhancement = 2.35 * (martinelli + 0.213) ** 0.736 if martinelli > 0.1 else 1.0
+    reynolds = mass_flux * (1 - x) * diameter / local.liquid_viscosity
+    suppression = 1 / (1 + 2.53e-6 * (reynolds * enhancement**1.25) ** 1.17)
+    pressure_per_kelvin = local.latent_heat * local.liquid_density / (local.saturation_temperature * (density_ratio - 1))
+    forster_zuber = (
+        0.00122
+        * local.liquid_conductivity**0.79
+        * local.liquid_heat_capacity**0.45
+        * local.liquid_density**0.49
+        * pressure_per_kelvin**0.75
+        * superheat**-0.01
+        / (math.sqrt(local.surface_tension) * local.liquid_viscosity**0.29)
+        / (local.latent_heat * local.vapour_density) ** 0.24
+    )
+    return enhancement * (1 - x) ** 0.8, suppression * forster_zuber
