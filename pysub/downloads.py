@@ -5,6 +5,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+import platformdirs
+
 from pysub.errors import InputError
 
 
@@ -19,6 +21,10 @@ class DataFile:
     url: str = ""
     sha256: str = ""
 
+    def is_at_hand(self) -> bool:
+        """Return whether the file is on this machine already."""
+        return any(Path(folder, self.name).is_file() for folder in (os.environ.get("PYSUB_DATA"), _cache()) if folder)
+
     def path(self) -> Path:
         folder = os.environ.get("PYSUB_DATA")
         if folder and (file := Path(folder, self.name)).is_file():
@@ -32,10 +38,13 @@ class DataFile:
 
         try:
             downloader = pooch.HTTPDownloader(timeout=20)
-            cache = pooch.os_cache("pysub")
-            return Path(pooch.retrieve(self.url, self.sha256, self.name, cache, downloader=downloader))
+            return Path(pooch.retrieve(self.url, self.sha256, self.name, _cache(), downloader=downloader))
         except (OSError, ValueError) as problem:
             reason = "the file served has the wrong checksum" if type(problem) is ValueError else type(problem).__name__
             raise MissingDataError(
                 f"could not download the {self.description} ({reason}). Save {self.url} as {self.name} {place}."
             ) from problem
+
+
+def _cache() -> str:
+    return platformdirs.user_cache_dir("pysub")

@@ -1,4 +1,4 @@
-"""Writing files so that a failure never damages what was there."""
+"""Reading files within limits, and writing them so that a failure never damages what was there."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -32,3 +32,22 @@ def check_outputs(outputs: Iterable[StrPath | None], inputs: Iterable[StrPath | 
         if role := taken.get(output.resolve()):
             raise InputError(f"{output} is also {role} of this command and would be overwritten; choose another name")
         taken[output.resolve()] = "another output"
+
+
+def read_bytes(path: StrPath, limit: int) -> bytes:
+    """Return a file's content, refusing one of over `limit` bytes."""
+    try:
+        with open(path, "rb") as file:
+            content = file.read(limit + 1)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    if len(content) > limit:
+        raise InputError(f"{path} is larger than the limit of {limit / 1e6:g} MB")
+    return content
+
+
+def read_text(path: StrPath, limit: int) -> str:
+    try:
+        return read_bytes(path, limit).decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text; save it again with the UTF-8 encoding") from None

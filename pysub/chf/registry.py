@@ -48,6 +48,7 @@ def get_model(model: "StrPath | ChfModel | None" = None) -> ChfModel:
 
         model = DEFAULT_MODEL
     name = str(model)
+    name = name.lower() if name.lower() in (*CORRELATIONS, *LEARNED) else name
     if name in _models:
         return _models[name]
     if name.lower().endswith(".onnx"):

@@ -38,4 +38,4 @@ class TubeMeasurements:
 
 def read_columns(path: Path) -> Array:
     """Read one of the data sets' own clean CSV files as a structured array. An empty cell is NaN."""
-    return np.genfromtxt(path, delimiter=",", names=True, dtype=None, encoding="utf-8", filling_values=np.nan)
+    return np.genfromtxt(path, delimiter=",", names=True, dtype=None, encoding="utf-8")

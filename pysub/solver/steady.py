@@ -14,7 +14,7 @@ from pysub.solver.records import LOCAL, Channels, States, Stencil, Tables, empty
 from pysub.water.lookup import water_tables
 
 STEADY_TOLERANCE = 1e-6
-_MAX_STEPS = 400
+MAX_STEPS = 400
 _RAMP_STEPS = 2
 _STEP_GROWTH = 2.0
 _LOOSENESS = 0.1  # the way to the steady state need not be accurate
@@ -34,7 +34,7 @@ def tables() -> Tables:
     return Tables(water_tables(), solid_table())
 
 
-def settle(channels: Channels, boundaries: Records, max_steps: int = _MAX_STEPS) -> Settled:
+def settle(channels: Channels, boundaries: Records, max_steps: int = MAX_STEPS) -> Settled:
     """Start each channel from unheated flow, ramp its power up and step until steady, with every wall wet."""
     count, nodes = channels.nodes.shape
     states, choked = empty_states(count, nodes, channels.mesh.shape[1]), np.zeros(count, np.bool_)
@@ -46,7 +46,7 @@ def settle_dry(channels: Channels, boundaries: Records, settled: Settled, dry: A
     """Mark the `dry` share of each cell, and carry those channels on to their new steady states."""
     settled.states.walls["dry"] = dry
     settled.states.clock["unsteadiness"][dry.any(axis=1)] = np.inf
-    _in_chunks(channels, boundaries, settled.states, settled.choked, False, _MAX_STEPS)
+    _in_chunks(channels, boundaries, settled.states, settled.choked, False, MAX_STEPS)
 
 
 def pressures(channels: Channels, clock: Records, cells: Records) -> Array:
@@ -56,7 +56,9 @@ def pressures(channels: Channels, clock: Records, cells: Records) -> Array:
     return result
 
 
-def _in_chunks(channels: Channels, boundaries: Records, states: States, choked: Array, fresh: bool, max_steps: int) -> None:
+def _in_chunks(
+    channels: Channels, boundaries: Records, states: States, choked: Array, fresh: bool, max_steps: int
+) -> None:
     count, nodes, rings = states.rings.shape
     frames, local = empty_states(2, nodes, rings), np.zeros(nodes, LOCAL)
     for first in range(0, count, _CHANNELS_PER_CALL):

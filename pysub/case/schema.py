@@ -1,0 +1,230 @@
+"""A case: everything that one calculation needs, checked and in SI."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from itertools import pairwise
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+from pydantic import BeforeValidator, Field, PrivateAttr, ValidationError, model_validator
+
+from pysub.case import units
+from pysub.case.boundary import MAX_HEAT_FLUX, MAX_MASS_FLUX, Inlet, Outlet, Power
+from pysub.case.bundle import Bundle
+from pysub.case.document import Document
+from pysub.case.fields import Choice, History, KeyProblem, Measure, Section, Whole
+from pysub.case.tube import Tube
+from pysub.case.uncertainty import Distribution
+from pysub.closures import choices
+from pysub.errors import InputError
+from pysub.water.tables import Saturation
+
+FORMAT_VERSION = 1
+METHODS = ("heat-balance", "direct")
+MAX_NODES, MAX_CELLS, MAX_STEPS = 20_000, 200_000, 1_000_000
+_LEAST_INITIAL_MASS_FLUX = 0.1
+# Inlet enthalpy is not linear in time while pressure or temperature changes, so those intervals get this many rows.
+_ROWS_PER_CURVED_INTERVAL = 8
+
+
+_METHOD = Choice("method", METHODS)
+
+
+def read_method(name: str) -> str:
+    try:
+        return _METHOD.read(name)
+    except ValueError as error:
+        raise InputError(str(error)) from None
+
+
+class Chf(Section):
+    model: str | None = None
+    method: Annotated[str, _METHOD] = METHODS[0]
+
+
+class Time(Section):
+    end: Annotated[float | None, Measure(units.TIME, 1e-6, 1e6)] = None
+    step: Annotated[float | None, Measure(units.TIME, 1e-7, 1e4)] = None
+    tolerance: Annotated[float, Measure(units.NUMBER, 1e-6, 0.1)] = 1e-3
+
+    @model_validator(mode="after")
+    def _check_steps(self) -> "Time":
+        if self.end and self.step and self.end / self.step > MAX_STEPS:
+            raise KeyProblem("step", f"this needs {self.end / self.step:.3g} steps, and the limit is {MAX_STEPS:,}")
+        return self
+
+
+class Closures(Section):
+    void: Annotated[str, Choice("void closure", choices.VOID)] = choices.VOID[0]
+    subcooled_void: Annotated[str, Choice("subcooled void closure", choices.SUBCOOLED_VOID)] = choices.SUBCOOLED_VOID[0]
+    friction: Annotated[str, Choice("friction closure", choices.FRICTION)] = choices.FRICTION[0]
+    boiling: Annotated[str, Choice("boiling closure", choices.BOILING)] = choices.BOILING[0]
+    film_boiling: Annotated[str, Choice("film boiling closure", choices.FILM_BOILING)] = choices.FILM_BOILING[0]
+
+
+class Boundary(NamedTuple):
+    time: float
+    flow: float
+    inlet_enthalpy: float
+    pressure: float
+    power: float
+
+
+class Case(Section):
+    """One channel or bundle with its boundary conditions. Make one with `load_case` or `Case.from_dict`."""
+
+    one_of = (("tube", "bundle"),)
+
+    format_version: Annotated[int, Whole(1, FORMAT_VERSION)] = FORMAT_VERSION
+    title: Annotated[str, BeforeValidator(str)] = ""
+    tube: Tube | None = None
+    bundle: Bundle | None = None
+    inlet: Inlet
+    outlet: Outlet
+    power: Power
+    chf: Chf = Field(default_factory=Chf.model_construct)
+    closures: Closures = Field(default_factory=Closures.model_construct)
+    nodes: Annotated[int, Whole(2, MAX_NODES)] = 60
+    time: Time | None = None
+    uncertainty: dict[str, Distribution] = Field(default_factory=dict)
+
+    _document: Document = PrivateAttr()
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> "Case":
+        """Make a case from the YAML's structure, with values such as "12.6 mm"."""
+        return cls.from_document(Document.of(data))
+
+    @classmethod
+    def from_document(cls, document: Document) -> "Case":
+        try:
+            case = cls.model_validate(document.data)
+        except ValidationError as failure:
+            raise InputError("\n".join(_describe(document, error) for error in failure.errors()[:10])) from None
+        case._document = document
+        return case
+
+    @property
+    def document(self) -> Document:
+        """The input as it was given."""
+        return self._document
+
+    def replace(self, changes: Mapping[str, Any]) -> "Case":
+        """Return a copy with values changed by dotted key: `case.replace({"inlet.mass_flux": "900 kg/m2/s"})`."""
+        return Case.from_document(self._document.replace(changes, ALTERNATIVES))
+
+    @property
+    def duct(self) -> Tube | Bundle:
+        return self.tube or self.bundle  # type: ignore[return-value]
+
+    @property
+    def has_history(self) -> bool:
+        return len(self.boundaries) > 1
+
+    @property
+    def is_transient(self) -> bool:
+        return self.has_history or bool(self.time and (self.time.end or self.time.step))
+
+    @property
+    def heated_area(self) -> float:
+        return self.duct.section.heated_perimeter * self.duct.heated_length
+
+    @cached_property
+    def boundaries(self) -> list[Boundary]:
+        """The boundary conditions from t = 0, between which all are linear in time."""
+        inlet, power = self.inlet, self.power
+        histories: list[History] = [
+            *(getattr(inlet, inlet.flow_key), getattr(inlet, inlet.state_key)),
+            *(self.outlet.pressure, getattr(power, power.key)),
+        ]
+        times = sorted({0.0, *(time for history in histories if history.varies for time in history.times)})
+        if len(times) == 1:
+            rows = [[0.0, *(history.values[0] for history in histories)]]
+        else:
+            instants = np.array(_with_curved_intervals(times, histories[1:3]))
+            rows = np.column_stack([instants, *(history.at(instants) for history in histories)]).tolist()
+        per_flow = self.duct.section.area if inlet.mass_flux else 1.0
+        rods = self.bundle.heated_rods if self.bundle else 1
+        per_power = {"heat_flux": self.heated_area, "linear_rate": rods * self.duct.heated_length, "total": 1.0}[
+            power.key
+        ]
+        return [
+            Boundary(
+                time,
+                flow * per_flow,
+                self._inlet_enthalpy(time, state, pressure),
+                pressure,
+                heat * per_power * power.peaking,
+            )
+            for time, flow, state, pressure, heat in rows
+        ]
+
+    def _inlet_enthalpy(self, time: float, state: float, pressure: float) -> float:
+        inlet, water = self.inlet, Saturation(pressure)
+        enthalpy = inlet.enthalpy_of(state, pressure, water)
+        subcooling, key = water.liquid_enthalpy - enthalpy, f"inlet.{inlet.state_key}"
+        if not subcooling <= water.liquid_span + 100:
+            raise KeyProblem(key, f"at {pressure / 1e6:g} MPa this water is below freezing; check the unit")
+        if not -subcooling < water.latent_heat:
+            raise KeyProblem(key, f"at {pressure / 1e6:g} MPa this is all steam; the inlet must hold some liquid")
+        by_temperature = inlet.temperature or (inlet.subcooling and inlet.subcooling.quantity != units.ENTHALPY.name)
+        if time == 0 and by_temperature and subcooling < -500:
+            boiling = f"the boiling point, {water.saturation_temperature:.2f} K at {pressure / 1e6:g} MPa"
+            raise KeyProblem(key, f"this is above {boiling}; check the unit, or give a two-phase inlet by its quality")
+        return enthalpy
+
+    @model_validator(mode="after")
+    def _check(self) -> "Case":
+        area, flow_key = self.duct.section.area, f"inlet.{self.inlet.flow_key}"
+        _, flows, _, _, powers = zip(*self.boundaries, strict=True)
+        if not flows[0] >= _LEAST_INITIAL_MASS_FLUX * area:
+            raise KeyProblem(flow_key, f"a case starts from steady flow of at least {_LEAST_INITIAL_MASS_FLUX} kg/m2/s")
+        if not max(flows) <= MAX_MASS_FLUX * area * (1 + 1e-9):
+            raise KeyProblem(
+                flow_key, f"this is {max(flows) / area:.3g} kg/m2/s, more than any real channel takes; check the unit"
+            )
+        if not max(powers) <= MAX_HEAT_FLUX * self.heated_area * (1 + 1e-9):
+            raise KeyProblem(
+                f"power.{self.power.key}", f"this is over {MAX_HEAT_FLUX / 1e6:g} MW/m2 of heated wall; check the unit"
+            )
+        if flows[-1] == 0 and not (self.time and self.time.end):
+            raise KeyProblem(flow_key, "a flow that stops has no steady state; say when to end, e.g. time: {end: 20 s}")
+        shape, length = self.power.shape, self.duct.heated_length
+        if shape.in_metres and abs(shape.heights[-1] / length - 1) > 2e-3:
+            raise KeyProblem(
+                "power.shape", f"the heights end at {shape.heights[-1]:g} m, but the heated length is {length:g} m"
+            )
+        if self.bundle and (cells := len(self.bundle.layout.areas) * self.nodes) > MAX_CELLS:
+            raise KeyProblem("nodes", f"channels times nodes is {cells:,}, and the limit is {MAX_CELLS:,}")
+        return self
+
+
+# Setting a key drops the others of its group.
+ALTERNATIVES = {
+    f"{name}.{key}": group
+    for name, section in {"inlet": Inlet, "power": Power, "tube": Tube, "bundle": Bundle}.items()
+    for group in (*section.one_of, *section.at_most_one_of)
+    for key in group
+}
+
+
+def _with_curved_intervals(times: list[float], histories: list[History]) -> list[float]:
+    curved = np.any([np.diff(history.at(np.array(times))) != 0 for history in histories], axis=0)
+    rows = _ROWS_PER_CURVED_INTERVAL if len(times) < 50 else 1
+    pieces = (
+        np.linspace(start, end, rows if bends and end - start > 1e-5 else 1, endpoint=False)
+        for (start, end), bends in zip(pairwise(times), curved, strict=True)
+    )
+    return [*np.concatenate(list(pieces)), times[-1]]
+
+
+def _describe(document: Document, error: Any) -> str:
+    key, problem = [str(part) for part in error["loc"]], error.get("ctx", {}).get("error")
+    if isinstance(problem, KeyProblem):
+        key.append(problem.key)
+    plain = {
+        "missing": "this key is required; add it",
+        "tuple_type": "expected a list",
+        "dict_type": "expected keys with values",
+    }
+    return document.message(".".join(key), str(problem or plain.get(error["type"], error["msg"].lower())))

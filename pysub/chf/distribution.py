@@ -1,0 +1,69 @@
+"""The distribution of DNBR, from a model's quantiles. All nodes of a channel share one error, and so one quantile."""
+
+from statistics import NormalDist
+
+import numpy as np
+
+from pysub.arrays import Array
+from pysub.chf.conditions import Conditions
+from pysub.chf.model import ChfModel
+
+LEVELS = np.array([0.001, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.975, 0.99, 0.999])
+LEVEL_NAMES = [f"{level:g}" for level in LEVELS]
+MEDIAN, LOWER_95 = 6, 3  # positions in LEVELS
+SCORES = np.array([NormalDist().inv_cdf(level) for level in LEVELS])
+# The standard deviation of log DNBR that shaped power adds, from `pysub validate --suite nonuniform`.
+SHAPE_SCATTER = 0.09
+_FULLY_SHAPED = 0.1  # the flux's coefficient of variation at which all of it applies
+
+
+def _moment_weights() -> tuple[Array, Array]:
+    """Return the linear interpolation from LEVELS to a fine grid of normal scores, and the probabilities on that grid."""
+    scores = np.linspace(-4, 4, 401)
+    density = np.exp(-0.5 * scores**2)
+    return np.array([np.interp(scores, SCORES, unit) for unit in np.eye(len(LEVELS))]), density / density.sum()
+
+
+_BASIS, _DENSITY = _moment_weights()
+_MEAN_WEIGHTS, _SQUARE_WEIGHTS = _BASIS @ _DENSITY, (_BASIS * _DENSITY) @ _BASIS.T
+
+
+def shaping(flux: Array, lengths: Array) -> Array:
+    """Return how far from uniform each channel's power is between its first and last heated nodes, from 0 to 1."""
+    heated = flux > 0
+    span = lengths * (
+        np.logical_or.accumulate(heated, axis=-1) & np.logical_or.accumulate(heated[..., ::-1], axis=-1)[..., ::-1]
+    )
+    variance = (flux**2 * span).sum(axis=-1) * span.sum(axis=-1) / (flux * span).sum(axis=-1) ** 2 - 1
+    return np.minimum(np.sqrt(np.maximum(variance, 0)) / _FULLY_SHAPED, 1)
+
+
+def dnbr_quantiles(model: ChfModel, nodes: Conditions, shape_scatter: Array | float) -> Array:
+    """Return the DNBR at each of LEVELS (the first axis), widened by an independent scatter in its logarithm."""
+    assert model.quantiles is not None
+    logs = np.log(model.evaluate(model.quantiles, nodes, LEVELS) / nodes["heat_flux"])
+    scores = SCORES.reshape(-1, *[1] * (logs.ndim - 1))
+    return np.exp(logs[MEDIAN] + np.sign(scores) * np.hypot(logs - logs[MEDIAN], scores * shape_scatter))
+
+
+def mean_and_std(quantiles: Array) -> tuple[Array, Array]:
+    mean = np.tensordot(_MEAN_WEIGHTS, quantiles, 1)
+    deviations = quantiles - mean
+    return mean, np.sqrt((deviations * np.tensordot(_SQUARE_WEIGHTS, deviations, 1)).sum(axis=0))
+
+
+def at_score(quantiles: Array, score: Array) -> Array:
+    """Return each column's DNBR at its own normal score. The logarithm continues straight beyond the outer levels."""
+    return np.exp(_along_lines(np.broadcast_to(SCORES[:, None], quantiles.shape), np.log(quantiles), score))
+
+
+def crisis_probability(quantiles: Array) -> Array:
+    """Return for each column of quantiles the probability of a DNBR below 1."""
+    scores = _along_lines(np.log(quantiles), np.broadcast_to(SCORES[:, None], quantiles.shape), 0.0)
+    return np.array([NormalDist().cdf(score) for score in scores])
+
+
+def _along_lines(x: Array, y: Array, at: Array | float) -> Array:
+    upper, columns = np.clip((x < at).sum(axis=0), 1, len(x) - 1), np.arange(x.shape[1])
+    (x0, x1), (y0, y1) = ((values[upper - 1, columns], values[upper, columns]) for values in (x, y))
+    return y0 + (at - x0) * (y1 - y0) / np.maximum(x1 - x0, 1e-12)

@@ -1,0 +1,120 @@
+"""DNBR at every node of a channel, for any model."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pysub.arrays import Array
+from pysub.chf.conditions import Conditions
+from pysub.chf.equivalent_tube import LEAST_FLUX, equivalent_tubes
+from pysub.chf.heat_balance import local_chf, tube_chf
+from pysub.chf.model import ChfModel, plausible
+from pysub.closures.choices import GRAVITY
+from pysub.errors import InputError
+
+# kg/m2/s. A falling flow goes over to the pool-boiling limit between this and half of it.
+_LOW_FLOW = 200.0
+
+
+class Margin(NamedTuple):
+    nodes: Conditions  # as the model saw them
+    heated: Array
+    dnbr: Array  # NaN where unheated, or where the model abstains
+
+
+def as_seen_by(model: ChfModel, channel: Conditions) -> Conditions:
+    """Return the channel itself for a profile model, which corrects for shape on its own; else its equivalent tubes."""
+    return channel if model.basis == "profile" else equivalent_tubes(channel)
+
+
+def node_chf(model: ChfModel, nodes: Conditions, method: str) -> Array:
+    """Return the model's own answer in W/m2, or NaN, for conditions from `as_seen_by`."""
+    if model.basis != "profile":
+        return (local_chf if method == "direct" else tube_chf)(model, nodes)
+    if method == "direct":
+        raise InputError(
+            f'"{model.name}" follows the whole channel and has no direct form; use the heat-balance method'
+        )
+    return plausible(model.evaluate(model.function, nodes))
+
+
+def node_dnbr(model: ChfModel, nodes: Conditions, method: str) -> Array:
+    flux = np.maximum(nodes["heat_flux"], LEAST_FLUX)
+    dnbr = node_chf(model, nodes, method) / flux
+    if method == "direct" and (missing := np.isnan(dnbr)).any():
+        # Past its critical quality a node has no local CHF. It is in crisis, and the heat balance says how deeply.
+        balanced = tube_chf(model, nodes.select(missing)) / flux[missing]
+        dnbr[missing] = np.where(balanced < 1, balanced, np.nan)
+    if (no_liquid := nodes["quality"] >= 1).any():
+        inlet = np.minimum(nodes["inlet_quality"], 0.999)
+        dnbr = np.where(no_liquid, np.fmin(dnbr, (1 - inlet) / (np.maximum(nodes["quality"], 1) - inlet)), dnbr)
+    return dnbr
+
+
+def steady_margin(model: ChfModel, channel: Conditions, method: str) -> Margin:
+    nodes, heated = as_seen_by(model, channel), channel["heat_flux"] > LEAST_FLUX
+    return Margin(nodes, heated, np.where(heated, node_dnbr(model, nodes, method), np.nan))
+
+
+def transient_margin(
+    model: ChfModel, channel: Conditions, method: str, remembered_flux: Array, feed_flux: Array, void: Array
+) -> Margin:
+    """Return the margin away from steady state, where losing flow must never raise it.
+
+    `remembered_flux` is the mass flux at which a steady channel would have the present enthalpy. While the flow
+    falls that is the higher, and the lower of the two DNBRs counts. `feed_flux` is the net upward mass flux that the
+    inlet supplies; as it fails, the pool-boiling limit applies too.
+    """
+    nodes, heated, dnbr = steady_margin(model, channel, method)
+    if np.any(remembered_flux > 1.002 * channel["mass_flux"]):
+        earlier = steady_margin(
+            model, channel.replace(mass_flux=np.maximum(remembered_flux, channel["mass_flux"])), method
+        )
+        lower = earlier.dnbr < dnbr
+        nodes = nodes.replace(
+            **{
+                name: np.where(lower, earlier.nodes[name], nodes[name])
+                for name in ("mass_flux", "heated_length", "heat_flux")
+            }
+        )
+        dnbr, remembered = np.where(lower, earlier.dnbr, dnbr), earlier.dnbr
+    else:
+        remembered = dnbr
+    if np.any(feed_flux < _LOW_FLOW):
+        stagnation = np.clip(2 - 2 * feed_flux / np.minimum(remembered_flux, _LOW_FLOW), 0, 1)
+        pool = zuber_griffith(channel, void) / np.maximum(channel["heat_flux"], LEAST_FLUX)
+        dnbr = np.where(heated & (stagnation == 1), np.fmin(np.fmin(dnbr, remembered), pool), dnbr)
+        dnbr = dnbr + stagnation * np.minimum(pool - dnbr, 0)
+    return Margin(nodes, heated, dnbr)
+
+
+def zuber_griffith(water: Conditions, void: Array) -> Array:
+    """Return the CHF in W/m2 of stagnant flow. Zuber, AECU-4439 (1959); Griffith et al., Nucl. Safety 18 (1977)."""
+    buoyancy = GRAVITY * (water["liquid_density"] - water["vapour_density"])
+    pool = (
+        np.pi
+        / 24
+        * water["latent_heat"]
+        * np.sqrt(water["vapour_density"] * np.sqrt(water["surface_tension"] * buoyancy))
+    )
+    return 0.9 * np.maximum(1 - void, 0.01) * pool
+
+
+def could_limit(margin: Margin, among: Array) -> Array:
+    """Return which nodes have a higher flux than every node of `among` that lies downstream at no lower quality.
+
+    CHF falls as quality rises, so any other node has more margin than one downstream of it.
+    """
+    flux, quality = margin.nodes["heat_flux"], margin.nodes["quality"]
+    # A node can stand for those upstream only if none of them has a higher quality.
+    stands = among & (quality >= np.maximum.accumulate(quality, axis=-1) - 0.01)
+    downstream = np.maximum.accumulate(np.where(stands, flux, 0.0)[..., :0:-1], axis=-1)[..., ::-1]
+    exposed = margin.heated.copy()
+    exposed[..., :-1] &= flux[..., :-1] > 1.001 * downstream
+    return exposed
+
+
+def clears(model: ChfModel, nodes: Conditions, ratio: Array | float) -> Array:
+    """Return whether nodes are short of crisis at `ratio` times their power, which bounds a DNBR that the model withheld."""
+    flux = ratio * nodes["heat_flux"]
+    return local_chf(model, nodes.replace(heat_flux=flux, quality=nodes.quality_at(flux))) > flux

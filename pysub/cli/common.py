@@ -1,0 +1,113 @@
+"""Options and output that the commands share."""
+
+import json
+import logging
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from pysub.errors import InputError
+from pysub.progress import Progress, silent
+
+CaseFile = Annotated[Path, typer.Argument(metavar="CASE.yaml", help="The case file.", show_default=False)]
+Model = Annotated[
+    str | None, typer.Option("--model", "-m", help="A CHF model's name or ONNX file; see `pysub models`.")
+]
+Models = Annotated[
+    list[str] | None, typer.Option("--model", "-m", help="A CHF model's name or ONNX file. Repeat it for several.")
+]
+Method = Annotated[str | None, typer.Option(help="heat-balance or direct.")]
+Plugins = Annotated[list[Path] | None, typer.Option("--plugin", help="A Python or ONNX file with your own CHF models.")]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help='Change the case, as in inlet.mass_flux="900 kg/m2/s".'),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object in SI units.")]
+Workers = Annotated[int | None, typer.Option(min=1, max=1024, help="Processes to use; by default, every allowed core.")]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to send the work to.")]
+
+_COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
+
+
+def warn(message: str, kind: str = "warning") -> None:
+    typer.echo(f"{typer.style(f'{kind}:', fg=_COLOURS[kind], bold=True)} {message}", err=True)
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        warn(record.getMessage(), "note")
+
+
+def show_log() -> None:
+    logging.getLogger("pysub").handlers = [_Notes()]
+
+
+def print_json(summary: dict[str, Any]) -> None:
+    print(json.dumps(summary, indent=2, allow_nan=False))
+
+
+def print_rows(rows: Sequence[tuple[str, str]]) -> None:
+    width = max((len(label) for label, _ in rows), default=0)
+    for label, value in rows:
+        typer.echo(f"  {label:<{width}}  {value}")
+
+
+def print_table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    """Print columns in full, however narrow the terminal: a shortened number would be a wrong one."""
+    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+    typer.secho(f"\n{title}", bold=True)
+    for row in (header, ["-" * width for width in widths], *rows):
+        cells = (cell.rjust(width) for cell, width in zip(row[1:], widths[1:], strict=True))
+        typer.echo("  ".join([row[0].ljust(widths[0]), *cells]))
+
+
+@contextmanager
+def working() -> Iterator[Progress]:
+    """Yield a progress bar that shows on a terminal alone. Whatever a plugin prints meanwhile goes to stderr."""
+    with redirect_stdout(sys.stderr):
+        if not sys.stderr.isatty():
+            yield silent
+            return
+        from rich import console, progress
+
+        with progress.Progress(console=console.Console(stderr=True), transient=True) as bars:
+            tasks: dict[str, progress.TaskID] = {}
+
+            def report(task: str, done: int, total: int) -> None:
+                if task not in tasks:
+                    tasks[task] = bars.add_task(task)
+                bars.update(tasks[task], completed=done, total=total)
+
+            yield report
+
+
+def load_plugins(paths: Sequence[Path] | None) -> list[str]:
+    """Load plugin files, and return the names of their models."""
+    if not paths:
+        return []
+    from pysub.chf.registry import load_plugin
+
+    with redirect_stdout(sys.stderr):
+        return [name for path in paths for name in load_plugin(path)]
+
+
+def assignments(settings: Sequence[str] | None, option: str) -> dict[str, str]:
+    """Split each KEY=VALUE."""
+    from pysub.case.document import normal_key
+
+    pairs = [setting.partition("=") for setting in settings or ()]
+    for key, equals, value in pairs:
+        if not (key.strip() and equals and value.strip()):
+            raise InputError(f'{option} takes KEY=VALUE, not "{key}{equals}{value}"; quote a value that has spaces')
+    return {normal_key(key): value for key, _, value in pairs}
+
+
+def changes(settings: Sequence[str] | None) -> dict[str, Any]:
+    """Return --set options as changes to a case. Each value is YAML."""
+    from pysub.case.document import read_yaml
+
+    return {key: read_yaml(value, f"--set {key}", {}) for key, value in assignments(settings, "--set").items()}

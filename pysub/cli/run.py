@@ -1,0 +1,87 @@
+"""`pysub run`."""
+
+import sys
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from pysub.cli import common
+from pysub.errors import NoResultError
+from pysub.files import check_outputs
+
+if TYPE_CHECKING:
+    from pysub.case.schema import Case
+    from pysub.results.result import Result
+
+Output = Annotated[
+    list[Path] | None,
+    typer.Option("--output", "-o", help="Write the result: .h5, or .vtu for ParaView. Repeat it for both."),
+]
+Plot = Annotated[Path | None, typer.Option(help="Draw the result to a .png, .svg or .pdf file.")]
+_TONES = {"good": "green", "doubtful": "yellow", "bad": "red"}
+
+
+def run(
+    case_file: common.CaseFile,
+    model: common.Model = None,
+    method: common.Method = None,
+    settings: common.Settings = None,
+    plugins: common.Plugins = None,
+    output: Output = None,
+    plot: Plot = None,
+    as_json: common.Json = False,
+) -> None:
+    """Solve one case and report its minimum DNBR."""
+
+    def calculate(case: "Case") -> "Result":
+        from pysub.analysis.run import run
+
+        return run(case, model, method)
+
+    solve_and_show(calculate, case_file, model, settings, plugins, output, plot, as_json)
+
+
+def solve_and_show(
+    calculate: Callable[["Case"], "Result"],
+    case_file: Path,
+    model: str | None,
+    settings: list[str] | None,
+    plugins: list[Path] | None,
+    outputs: list[Path] | None,
+    plot: Path | None,
+    as_json: bool,
+) -> None:
+    from pysub.case.loading import load_case
+    from pysub.results.wording import headline, summary_rows, tone
+
+    case = load_case(case_file, common.changes(settings))
+    named = case.chf.model and case_file.parent / case.chf.model
+    check_outputs([*(outputs or ()), plot], [case_file, model, named, *(plugins or ())])
+    if plot:
+        from pysub.results.figures import check_format
+
+        check_format(plot)
+    common.load_plugins(plugins)
+    with redirect_stdout(sys.stderr):  # in case a plugin prints
+        result = calculate(case)
+        if not result.problem:  # a run with no result leaves an earlier one in place
+            for output in outputs or ():
+                result.save(output)
+            if plot:
+                result.plot(plot)
+    summary = result.summary
+    if as_json:
+        common.print_json(summary)
+    else:
+        if result.title:
+            typer.echo(result.title)
+        typer.secho(headline(summary), fg=_TONES[tone(summary)], bold=True)
+        common.print_rows(summary_rows(summary))
+    for warning in summary["warnings"]:
+        if warning != result.problem:
+            common.warn(warning)
+    if result.problem:
+        raise NoResultError(result.problem)

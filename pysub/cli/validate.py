@@ -1,0 +1,59 @@
+"""`pysub validate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pysub.cli import common
+from pysub.errors import InputError, NoResultError
+from pysub.files import check_outputs
+
+
+def validate(
+    suite: Annotated[
+        str | None, typer.Option(help="nrc, bennett, nonuniform, bennett-wall, void, bundle or diffusion.")
+    ] = None,
+    data: Annotated[
+        Path | None, typer.Option(help="A CSV or Excel table of your own CHF measurements, instead of a suite.")
+    ] = None,
+    models: common.Models = None,
+    method: common.Method = None,
+    split: Annotated[str, typer.Option(help="Which NRC rows: test, validation, train or all.")] = "test",
+    plugins: common.Plugins = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="The folder to write; by default validation-output/SUITE.")
+    ] = None,
+    plots: Annotated[bool, typer.Option(help="Draw the figures.")] = True,
+    as_json: common.Json = False,
+) -> None:
+    """Replay experiments through the solver and score the predictions."""
+    if (suite is None) == (data is None):
+        raise InputError("give either --suite NAME, such as --suite bennett, or --data FILE")
+    from pysub.case.schema import read_method
+    from pysub.validation.suites import Options, run_suite
+
+    name = suite.lower() if suite else "data"
+    folder = output or Path("validation-output", name)
+    check_outputs([folder / "cases.csv", folder / "summary.json"], [data])
+    plugged = common.load_plugins(plugins)
+    with common.working() as progress:
+        options = Options(models or (), plugged, read_method(method or "heat-balance"), split.lower(), progress)
+        if data:
+            from pysub.validation.own_data import score_file
+
+            findings = score_file(data, options)
+        else:
+            findings = run_suite(name, options)
+        findings.write(folder, plots)
+    if as_json:
+        common.print_json(findings.summary)
+    else:
+        typer.secho(findings.verdict, bold=True)
+        for table in findings.tables:
+            common.print_table(table.title, table.header, table.text_rows())
+        typer.echo(f"\nPer-case figures and plots are in {folder}")
+    for notice in findings.notices:
+        common.warn(notice, "note")
+    if failed := findings.summary.get("failed"):
+        raise NoResultError(f"the solver failed in {failed} cases")

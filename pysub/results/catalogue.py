@@ -1,0 +1,33 @@
+"""Every array that a result can hold, with its unit and axes."""
+
+from typing import NamedTuple
+
+
+class Field(NamedTuple):
+    unit: str
+    axes: tuple[str, ...]
+
+
+def _fields(axes: str, **units: str) -> dict[str, Field]:
+    return {name: Field(unit, tuple(axes.split())) for name, unit in units.items()}
+
+
+FIELDS = {
+    **_fields("node", z="m"),
+    **_fields("face", faces="m"),
+    **_fields("time", time="s", power="W", inlet_flow="kg/s", inlet_enthalpy="J/kg", outlet_pressure="Pa"),
+    **_fields("time channel", inlet_pressure="Pa"),
+    **_fields("time channel node", pressure="Pa", mass_flux="kg/m2/s", enthalpy="J/kg", density="kg/m3"),
+    **_fields("time channel node", quality="1", void="1", fluid_temperature="K", vapour_temperature="K"),
+    **_fields("time surface node", heat_flux="W/m2", dnbr="1", dry="1", wall_temperature="K", inner_temperature="K"),
+    # At the time of the minimum DNBR.
+    **_fields("surface node", in_range="1", dnbr_mean="1", dnbr_std="1", chf_base="W/m2", chf_correction="W/m2"),
+    **_fields("level", quantile_levels="1"),
+    **_fields("level surface node", dnbr_quantiles="1"),
+    # Bundles alone.
+    **_fields("channel corner xy", channel_outlines="m"),
+    **_fields("channel", channel_areas="m2"),
+    **_fields("rod xy", rod_centres="m"),
+    **_fields("rod", rod_diameters="m"),
+    **_fields("surface", surface_rods="1", surface_channels="1"),
+}

@@ -1,0 +1,92 @@
+"""A summary in words, shared by the terminal, the report and the notebook."""
+
+from typing import Any
+
+Summary = dict[str, Any]
+_METHODS = {"heat-balance": "heat balance", "direct": "direct substitution"}
+
+
+def headline(summary: Summary) -> str:
+    """Return the verdict in one line."""
+    by = f"{summary['model']}, {_METHODS[summary['method']]}"
+    if summary["min_dnbr"] is None:
+        return "Unheated: there is no DNBR" if summary["peak_wall_temperature"] else f"No valid result ({by})"
+    where = f"at {summary['min_dnbr_height']:.3f} m"
+    if "critical_power" in summary:
+        what = "Critical power" if summary["dnbr_limit"] == 1 else f"Power for a DNBR of {summary['dnbr_limit']:g}:"
+        return f"{what} {power(summary['critical_power'])}, limited {where} ({by})"
+    if summary["min_dnbr_time"] is not None:
+        where += f" and {summary['min_dnbr_time']:.4g} s"
+    crisis = "Boiling crisis: minimum" if in_crisis(summary) else "Minimum"
+    return f"{crisis} DNBR {summary['min_dnbr']:.3f} {where} ({by})"
+
+
+def in_crisis(summary: Summary) -> bool:
+    return summary["dryout_height"] is not None
+
+
+def tone(summary: Summary) -> str:
+    """Return "bad", "doubtful" or "good", by which to colour the verdict."""
+    if in_crisis(summary) or summary["peak_wall_temperature"] is None:
+        return "bad"
+    bound = None if "critical_power" in summary else summary["min_dnbr_lower_95"]
+    return "doubtful" if summary["warnings"] or (bound is not None and bound < 1) else "good"
+
+
+def power(watts: float) -> str:
+    return f"{watts / 1e6:.4g} MW" if watts >= 1e6 else f"{watts / 1e3:.4g} kW"
+
+
+def _temperature(kelvin: float) -> str:
+    return f"{kelvin:.1f} K ({kelvin - 273.15:.1f} °C)"
+
+
+def _flux(value: float) -> str:
+    return f"{value / 1e3:.0f} kW/m²"
+
+
+def _parts(parts: dict[str, float | None]) -> str:
+    return ", ".join(f"{name} {'none' if value is None else _flux(value)}" for name, value in parts.items())
+
+
+_ROWS: dict[str, tuple[str, Any]] = {
+    "power_ratio": ("Over the case's power", "{:.3f}"),
+    "critical_power_lower_95": ("Lower 95% bound on the power", power),
+    "critical_heat_flux": ("Mean heat flux", _flux),
+    "limiting_rod": ("Limiting rod", "{}"),
+    "limiting_channel": ("Limiting channel", "{}"),
+    "min_dnbr_epri1": ("DNBR by EPRI-1, a bundle fit", "{:.3f}"),
+    "min_dnbr_lower_95": ("DNBR, lower 95% bound", "{:.3f}"),
+    "min_dnbr_std": ("DNBR, standard deviation", "{:.3f}"),
+    "crisis_probability": (
+        "Probability of crisis",
+        lambda p: "below 0.1%" if p < 1e-3 else "above 99.9%" if p > 0.999 else f"{p:.1%}",
+    ),
+    "min_dnbr_direct": ("DNBR by direct substitution", "{:.3f}"),
+    "chf_parts": ("CHF at the limiting node", _parts),
+    "in_range": ("Within the model's range", lambda inside: "yes" if inside else "no"),
+    "crisis_time": ("Crisis starts at", "{:.4g} s"),
+    "crisis_height": ("Height where it starts", "{:.3f} m"),
+    "dryout_height": ("Lowest dry height", "{:.3f} m"),
+    "rewet_time": ("Wet again at", "{:.4g} s"),
+    "peak_wall_temperature": ("Peak wall temperature", _temperature),
+    "peak_fuel_temperature": ("Peak fuel temperature", _temperature),
+    "exit_quality": ("Exit quality", "{:.4f}"),
+    "exit_void": ("Exit void fraction", "{:.3f}"),
+    "pressure_drop": ("Pressure drop", lambda pascals: f"{pascals / 1e3:.1f} kPa"),
+}
+_SAID_BY_CRITICAL_POWER = ("min_dnbr_lower_95", "min_dnbr_std", "crisis_probability")
+
+
+def summary_rows(summary: Summary) -> list[tuple[str, str]]:
+    """Return a label and a value for each figure that applies."""
+    rows = [
+        (label, show.format(summary[key]) if isinstance(show, str) else show(summary[key]))
+        for key, (label, show) in _ROWS.items()
+        if summary.get(key) is not None and not ("critical_power" in summary and key in _SAID_BY_CRITICAL_POWER)
+    ]
+    if summary["min_dnbr_time"] is not None:
+        rows.append(
+            ("Final state", f"{'steady' if summary['steady'] else 'still changing'} at {summary['end_time']:.4g} s")
+        )
+    return rows

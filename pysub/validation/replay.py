@@ -1,0 +1,118 @@
+"""Replays tube experiments through the solver, and reads each model's CHF from the DNBR where the crisis was seen."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pysub.analysis.system import system_for
+from pysub.arrays import Array
+from pysub.case.schema import Case
+from pysub.chf.conditions import Conditions
+from pysub.chf.equivalent_tube import equivalent_tubes
+from pysub.chf.margin import node_chf
+from pysub.chf.model import ChfModel
+from pysub.chf.ranges import in_range
+from pysub.chf.registry import get_model
+from pysub.datasets.tubes import TubeMeasurements
+from pysub.downloads import MissingDataError
+from pysub.errors import InputError
+from pysub.validation.suites import Options
+
+_CASES_AT_ONCE = 1000
+_INTERVAL = np.array([0.025, 0.975])
+
+
+class Replay(NamedTuple):
+    converged: Array
+    quality: Array  # at the crisis
+    predictions: dict[str, dict[str, Array]]  # by model: chf, in_range, and what else the model offers
+
+
+def usable_models(options: Options, usual: Sequence[str], notices: list[str]) -> list[ChfModel]:
+    """Return the models asked for, or else the usual ones less those whose data file is not to be had."""
+    if options.models:
+        return [get_model(name) for name in dict.fromkeys(options.models)]
+    models = []
+    probe = Conditions(
+        diameter=0.01, heated_length=[2.0], pressure=7e6, mass_flux=2e3, inlet_subcooling=1e5, quality=0.1
+    )
+    for model in map(get_model, dict.fromkeys([*usual, *options.plugins])):
+        try:
+            if model.basis == "profile" and options.method == "direct":
+                notices.append(f"{model.name} is skipped: it has no direct form")
+                continue
+            if model.name == "lut2006":
+                node_chf(model, probe, "direct")
+            models.append(model)
+        except MissingDataError as error:
+            notices.append(f"{model.name} is skipped: {error}")
+    return models
+
+
+def tube_cases(data: TubeMeasurements, tube: Mapping[str, Any] | None = None) -> list[Case]:
+    """Return each measurement as the case that a user would write, with any further keys of its `tube`."""
+    lengths = data.extra.get("tube_length", data.heated_length)
+    columns = (data.number, data.diameter, lengths, data.pressure, data.mass_flux, data.inlet_subcooling, data.chf)
+    cases = []
+    for number, diameter, length, pressure, mass_flux, subcooling, flux in zip(
+        *(values.tolist() for values in columns), strict=True
+    ):
+        try:
+            case = {
+                "tube": {"diameter": f"{diameter} m", "heated_length": f"{length} m", **(tube or {})},
+                "inlet": {"mass_flux": f"{mass_flux} kg/m2/s", "subcooling": f"{subcooling} J/kg"},
+                "outlet": {"pressure": f"{pressure} Pa"},
+                "power": {"heat_flux": f"{flux} W/m2"},
+            }
+            cases.append(Case.from_dict(case))
+        except InputError as error:
+            raise InputError(f"row {number}: {error}") from None
+    return cases
+
+
+def replay(
+    data: TubeMeasurements, models: Sequence[ChfModel], options: Options, tube: Mapping[str, Any] | None = None
+) -> Replay:
+    parts = []
+    for first in range(0, len(data), _CASES_AT_ONCE):
+        options.progress("Solving", first, len(data))
+        parts.append(_replay_together(data[first : first + _CASES_AT_ONCE], models, options.method, tube))
+    options.progress("Solving", len(data), len(data))
+    predictions = {
+        name: {key: np.concatenate([part.predictions[name][key] for part in parts]) for key in columns}
+        for name, columns in parts[0].predictions.items()
+    }
+    return Replay(
+        np.concatenate([part.converged for part in parts]),
+        np.concatenate([part.quality for part in parts]),
+        predictions,
+    )
+
+
+def _replay_together(
+    data: TubeMeasurements, models: Sequence[ChfModel], method: str, tube: Mapping[str, Any] | None
+) -> Replay:
+    system = system_for(tube_cases(data, tube))
+    settled = system.settle()
+    channel, heights = system.conditions(settled.states), system.edges[:, 1:]
+    position = (data.heated_length - heights[:, 0]) / (heights[:, 1] - heights[:, 0])
+    rows, below = np.arange(len(data)), np.clip(position.astype(int), 0, heights.shape[1] - 2)
+
+    def at_crisis(values: Array) -> Array:
+        along = np.broadcast_to(values, channel.shape)[:, 0]
+        return along[rows, below] + (position - below) * (along[rows, below + 1] - along[rows, below])
+
+    node = Conditions(**{name: at_crisis(values) for name, values in equivalent_tubes(channel).given.items()})
+    predictions = {}
+    for model in models:
+        chf = (
+            1 / at_crisis(1 / node_chf(model, channel, method))
+            if model.basis == "profile"
+            else node_chf(model, node, method)
+        )
+        found = {"chf": np.where(settled.converged, chf, np.nan), "in_range": in_range(model, node)}
+        if model.quantiles and method != "direct" and model.basis != "profile":
+            found["lower"], found["upper"] = model.evaluate(model.quantiles, node, _INTERVAL)
+        predictions[model.name] = found | (model.call(model.parts, node) if model.parts else {})
+    return Replay(settled.converged, node["quality"], predictions)
