@@ -1,0 +1,119 @@
+"""The five coordinates in which a tube is shown to a network, and the physical scaling beyond the data.
+
+A network gives the logit of the *burnt fraction*, the CHF over the flux that would evaporate all the flow. Whatever
+it returns, the CHF is then positive and short of complete evaporation.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from pysub.arrays import Array
+from pysub.chf.conditions import TUBE, Conditions
+from pysub.water.layout import CRITICAL_PRESSURE, MAX_PRESSURE
+from pysub.water.tables import Saturation
+
+# Rows of `coordinates`: the logs of D, L/D, p/(p_c - p), G and 1 - inlet quality.
+DIAMETER, LENGTH, PRESSURE, FLOW, SUBCOOLING = range(5)
+# Past the data's range a coordinate levels off over this distance, so the CHF has no kink there.
+EDGE = 0.15
+# Each feature's usual spread. Fixed scales let a data set have constant columns.
+FEATURE_SCALES = np.array([0.3, 0.8, 1.7, 0.9, 0.45, 0.27, 1700, 0.2, 0.8], "f4")
+
+# If the local CHF over G h_fg is k times that at the edge of the data, the tube has the burnt fraction of one at the
+# edge that is k times as long. These are d(log k)/d(coordinate) below and above the data: CHF as Biasi's D^-0.4 in wider
+# tubes and with no credit for narrower ones, as Zuber's pool-boiling limit in pressure, and constant in mass flux.
+_SLOPES_BELOW = np.array([0, 1, 0.47, -1, 0], "f4")
+_SLOPES_ABOVE = np.array([-0.4, 1, -0.34, -1, 0], "f4")
+
+
+class Tubes(NamedTuple):
+    """Uniformly heated tubes as equally long one-dimensional SI arrays."""
+
+    diameter: Array
+    heated_length: Array
+    pressure: Array
+    mass_flux: Array
+    inlet_subcooling: Array
+    latent_heat: Array
+
+    @classmethod
+    def of(cls, conditions: Conditions) -> "Tubes":
+        return cls(**conditions.flat(cls._fields))
+
+    @classmethod
+    def at(cls, coordinates: Array) -> "Tubes":
+        diameter, length_ratio, odds, mass_flux, rise = np.exp(coordinates, dtype=float)
+        pressure = CRITICAL_PRESSURE * odds / (1 + odds)
+        latent_heat = Saturation(pressure).latent_heat
+        return cls(diameter, diameter * length_ratio, pressure, mass_flux, (rise - 1) * latent_heat, latent_heat)
+
+    def select(self, where: Array | slice) -> "Tubes":
+        return Tubes(*(values[where] for values in self))
+
+    def conditions(self) -> Conditions:
+        return Conditions(**dict(zip(TUBE, self, strict=False)))
+
+    def evaporation_flux(self) -> Array:
+        return 0.25 * self.mass_flux * (self.latent_heat + self.inlet_subcooling) * self.diameter / self.heated_length
+
+    def coordinates(self) -> Array:
+        """Return shape (5, points). An impossible tube, such as one fed with dry steam, gives NaN."""
+        pressure = np.minimum(self.pressure, MAX_PRESSURE)
+        ratios = np.empty((5, len(pressure)), "f4")
+        ratios[DIAMETER] = self.diameter
+        ratios[LENGTH] = self.heated_length / self.diameter
+        ratios[PRESSURE] = pressure / (CRITICAL_PRESSURE - pressure)
+        ratios[FLOW] = self.mass_flux
+        ratios[SUBCOOLING] = 1 + self.inlet_subcooling / self.latent_heat
+        return np.log(ratios, out=ratios)
+
+
+def level_off(values: Array, low: Array | float, high: Array | float, edge: float = EDGE) -> Array:
+    """Return values unchanged between two limits, and bent smoothly to stay within `edge` of them."""
+    held = np.minimum(np.maximum(values, low), high)
+    return held + edge * np.tanh((values - held) * (1 / edge))
+
+
+@dataclass(frozen=True)
+class Box:
+    """The training data's range in each coordinate, as columns of shape (5, 1)."""
+
+    low: Array
+    high: Array
+
+    @classmethod
+    def around(cls, coordinates: Array) -> "Box":
+        return cls(coordinates.min(axis=1, keepdims=True), coordinates.max(axis=1, keepdims=True))
+
+    def hold(self, coordinates: Array) -> Array:
+        return level_off(coordinates, self.low, self.high)
+
+    def distance(self, coordinates: Array) -> Array:
+        """Return how far outside each point lies; 1 is a factor of e in one coordinate."""
+        return np.linalg.norm(coordinates - np.clip(coordinates, self.low, self.high), axis=0)
+
+    def similar_tube(self, coordinates: Array) -> tuple[Array, Array]:
+        """Return the coordinates of a physically similar tube in the box, and what to add to its logit.
+
+        Past the longest tube the critical quality is held. Below the shortest the logit falls with log L, which
+        takes the CHF to a finite limit.
+        """
+        held = self.hold(coordinates)
+        excess = coordinates - held
+        length = held[LENGTH] + _SLOPES_BELOW @ excess + (_SLOPES_ABOVE - _SLOPES_BELOW) @ np.maximum(excess, 0)
+        held[LENGTH] = level_off(length, self.low[LENGTH], self.high[LENGTH])
+        return held, np.minimum(length - held[LENGTH], 0)
+
+
+def features(coordinates: Array) -> Array:
+    """Return a network's nine inputs: the coordinates, p/p_c, G, about the subcooling in J/kg / 2e6, and L/D per rise."""
+    values = np.empty((len(FEATURE_SCALES), coordinates.shape[1]), "f4")
+    values[:5] = coordinates
+    odds, values[6], rise = np.exp(coordinates[PRESSURE:])
+    to_critical = 1 / (1 + odds)
+    values[5] = 1 - to_critical
+    values[7] = (rise - 1) * to_critical**0.375
+    values[8] = coordinates[LENGTH] - coordinates[SUBCOOLING]
+    return values

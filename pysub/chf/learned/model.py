@@ -1,0 +1,197 @@
+"""A learned CHF model on the inlet basis: prediction, intervals and the interpolation check."""
+
+import base64
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from pysub.arrays import Array
+from pysub.chf.heat_balance import tube_chf
+from pysub.chf.learned.calibration import Calibration, error_predictors
+from pysub.chf.learned.coordinates import Box, Tubes
+from pysub.chf.learned.density import Density
+from pysub.chf.learned.diffusion import Networks, Scatter
+from pysub.chf.learned.encoder import Encoder
+from pysub.chf.learned.onnx_file import OnnxFile
+from pysub.chf.model import ChfModel, Formula
+from pysub.chf.registry import CORRELATIONS, get_model, model_names
+from pysub.errors import InputError, ModelError
+
+_BLOCK = 8192  # tubes at a time, which bounds memory
+_MOST_EXTREME_LEVEL = 1e-9
+# Tubes on which a hybrid's file remembers its base, to notice if the base is later changed.
+_PROBES = np.log([[0.005, 0.008, 0.012], [60, 150, 300], [0.1, 0.5, 2], [1000, 2000, 3000], [1.1, 1.2, 1.5]])
+
+
+@dataclass(frozen=True)
+class LearnedModel:
+    networks: Networks
+    encoder: Encoder
+    density: Density
+    calibration: Calibration | None = None
+    scatter: Scatter | None = None
+    file: OnnxFile | None = field(default=None, repr=False)
+
+    @classmethod
+    def read(cls, file: OnnxFile) -> "LearnedModel":
+        with file.reading("chf"):
+            stored = file.description
+            base = _read_base(file, stored["base"]) if stored["base"] else None
+            return cls(
+                file.run,
+                Encoder(Box(*np.array(stored["box"], "f4")), base),
+                Density.read(stored["density"]),
+                stored["calibration"] and Calibration(**{k: np.array(v) for k, v in stored["calibration"].items()}),
+                stored["spread"] and Scatter(file.run, stored["spread"]),
+                file,
+            )
+
+    def describe(self) -> dict[str, Any]:
+        """Return all that `read` needs besides the networks."""
+        return {
+            "kind": "chf",
+            "box": [self.encoder.box.low, self.encoder.box.high],
+            "base": self.encoder.base and _describe_base(self.encoder.base),
+            "density": vars(self.density),
+            "calibration": self.calibration and vars(self.calibration),
+            "spread": self.scatter and self.scatter.spread,
+        }
+
+    def as_chf_model(self) -> ChfModel:
+        assert self.file
+        with self.file.reading():
+            stored = self.file.description
+            return ChfModel(
+                self.file.name,
+                self.function,
+                "inlet",
+                valid={name: (float(low), float(high)) for name, (low, high) in stored["valid"].items()},
+                citation=stored["citation"],
+                checksum=self.file.checksum,
+                quantiles=self._quantiles_formula if self.calibration else None,
+                interpolates=_formula(lambda tubes: _in_blocks(self.interpolates, tubes)),
+                parts=_formula(self.parts) if self.encoder.base else None,
+                record=stored["record"],
+            )
+
+    def function(
+        self,
+        diameter: Array,
+        heated_length: Array,
+        pressure: Array,
+        mass_flux: Array,
+        inlet_subcooling: Array,
+        latent_heat: Array,
+    ) -> Array:
+        return _in_blocks(self.chf, Tubes(diameter, heated_length, pressure, mass_flux, inlet_subcooling, latent_heat))
+
+    def centre(self, tubes: Tubes) -> tuple[Array, Array]:
+        """Return the regression network's burnt fraction, and the context that a diffusion model is given."""
+        features, start = self.encoder(tubes)
+        fraction = 1 / (1 + np.exp(-start - self.networks("centre", features)[0], dtype=float))
+        return fraction, np.vstack([features, fraction], dtype="f4") if self.scatter else features
+
+    def chf(self, tubes: Tubes) -> Array:
+        """Return the median CHF in W/m2."""
+        if self.scatter:
+            return self.draw(tubes, np.zeros((1, 1)))[0]
+        return self.centre(tubes)[0] * tubes.evaporation_flux()
+
+    def interpolates(self, tubes: Tubes) -> Array:
+        return self.density.covers(tubes.coordinates(), self.encoder.box)
+
+    def draw(self, tubes: Tubes, noise: Array, rng: np.random.Generator | None = None) -> Array:
+        """Carry noise, shaped (draws, points or 1), to the diffusion model's own distribution of the CHF in W/m2."""
+        assert self.scatter
+        fraction, context = self.centre(tubes)
+        return np.minimum(fraction * np.exp(self.scatter(context, noise, rng)), 1) * tubes.evaporation_flux()
+
+    def error_terms(self, tubes: Tubes, chf: Array, levels: Array) -> tuple[Array, Array, Array]:
+        """Return what a calibration works from: error predictors, distance beyond the data, and own quantiles."""
+        coordinates, box = tubes.coordinates(), self.encoder.box
+        held = box.hold(coordinates)
+        predictors = error_predictors(held, self.density.novelty(held), chf / tubes.evaporation_flux())
+        own = self.scatter.about_median(self.centre(tubes)[1], levels) if self.scatter else np.zeros((1, len(chf)))
+        return predictors, box.distance(coordinates), own
+
+    def quantiles(self, levels: Array, tubes: Tubes) -> Array:
+        """Return quantiles of the CHF in W/m2 for a test series that training never saw, shaped (levels, points)."""
+        assert self.calibration
+        levels = np.clip(levels, _MOST_EXTREME_LEVEL, 1 - _MOST_EXTREME_LEVEL)
+        chf = self.chf(tubes)
+        predictors, distance, own = self.error_terms(tubes, chf, levels)
+        offsets = self.calibration.offsets(levels, self.calibration.scale(predictors, distance), own)
+        return np.minimum(chf * np.exp(offsets), tubes.evaporation_flux())
+
+    def parts(self, tubes: Tubes) -> dict[str, Array]:
+        """Split the CHF into the base model's and the rest. Where the base has no answer, all of it is the rest."""
+        assert self.encoder.base
+        base = tube_chf(self.encoder.base, tubes.conditions())
+        return {"base": base, "correction": _in_blocks(self.chf, tubes) - np.nan_to_num(base)}
+
+    def _quantiles_formula(
+        self,
+        levels: Array,
+        diameter: Array,
+        heated_length: Array,
+        pressure: Array,
+        mass_flux: Array,
+        inlet_subcooling: Array,
+        latent_heat: Array,
+    ) -> Array:
+        tubes = Tubes(diameter, heated_length, pressure, mass_flux, inlet_subcooling, latent_heat)
+        return _in_blocks(lambda block: self.quantiles(np.asarray(levels, float), block), tubes)
+
+
+def learned_part(model: ChfModel) -> LearnedModel | None:
+    """Return the learned model behind a registry entry, if there is one."""
+    owner = getattr(model.function, "__self__", None)
+    return owner if isinstance(owner, LearnedModel) else None
+
+
+def _formula(method: Callable[[Tubes], Any]) -> Formula:
+    """Give a function of tubes the named parameters by which a CHF model asks for its conditions."""
+
+    def formula(
+        diameter: Array,
+        heated_length: Array,
+        pressure: Array,
+        mass_flux: Array,
+        inlet_subcooling: Array,
+        latent_heat: Array,
+    ) -> Any:
+        return method(Tubes(diameter, heated_length, pressure, mass_flux, inlet_subcooling, latent_heat))
+
+    return formula
+
+
+def _in_blocks(method: Callable[[Tubes], Array], tubes: Tubes) -> Array:
+    count = len(tubes.diameter)
+    if count <= _BLOCK:
+        return method(tubes)
+    return np.concatenate([method(tubes.select(slice(at, at + _BLOCK))) for at in range(0, count, _BLOCK)], axis=-1)
+
+
+def _probe(base: ChfModel) -> Array:
+    return np.nan_to_num(tube_chf(base, Tubes.at(_PROBES).conditions()))
+
+
+def _describe_base(base: ChfModel) -> dict[str, Any]:
+    """A learned base travels inside the file, since the next release may retrain the one of that name."""
+    if (learned := learned_part(base)) and learned.file:
+        return {"name": base.name, "file": base64.b64encode(learned.file.content).decode()}
+    return {"name": base.name, "probes": _probe(base)}
+
+
+def _read_base(file: OnnxFile, stored: dict[str, Any]) -> ChfModel:
+    name = stored["name"]
+    if "file" in stored:
+        return LearnedModel.read(OnnxFile(name, base64.b64decode(stored["file"]))).as_chf_model()
+    if name not in CORRELATIONS and name not in model_names():
+        raise InputError(f'the model "{file.name}" corrects "{name}"; load the plugin that defines it')
+    base = get_model(name)
+    if not np.allclose(_probe(base), stored["probes"], rtol=5e-3):
+        raise ModelError(f'"{name}" has changed since the model "{file.name}" learned to correct it; train it again')
+    return base

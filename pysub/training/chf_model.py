@@ -1,0 +1,117 @@
+"""Builds an inlet-basis CHF model: the fit, its cross-validation, its intervals and its file."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from threading import Event
+from typing import Any
+
+import numpy as np
+
+from pysub.arrays import Array
+from pysub.chf.conditions import TUBE
+from pysub.chf.heat_balance import tube_chf
+from pysub.chf.learned.coordinates import Box, Tubes
+from pysub.chf.learned.diffusion import Scatter
+from pysub.chf.learned.encoder import Encoder
+from pysub.chf.learned.model import LearnedModel
+from pysub.chf.registry import get_model
+from pysub.datasets.metrics import error_metrics
+from pysub.datasets.tubes import TubeMeasurements
+from pysub.training.calibration import LEVELS, HeldOut, calibrate, check_intervals
+from pysub.training.centre import fit_centre
+from pysub.training.data import TrainingData
+from pysub.training.density import fit_density
+from pysub.training.diffusion import fit_scatter, fit_spread
+from pysub.training.export import provenance, to_onnx
+from pysub.training.network import Network, Trainer, evaluator
+from pysub.training.recipes import ChfRecipe
+
+
+@dataclass(frozen=True)
+class Fitted:
+    model: LearnedModel
+    networks: dict[str, Network]
+
+    def predict(self, rows: TubeMeasurements) -> Array:
+        return self.model.chf(Tubes.of(rows.conditions()))
+
+
+def fit_model(recipe: ChfRecipe, rows: TubeMeasurements, trainer: Trainer) -> Fitted:
+    """Fit everything but the intervals."""
+    tubes = Tubes.of(rows.conditions())
+    coordinates = tubes.coordinates()
+    encoder = Encoder(Box.around(coordinates), get_model(recipe.base) if recipe.base else None)
+    density = fit_density(coordinates, trainer.rng)
+    networks = {"centre": fit_centre(recipe, tubes, rows.chf, rows.source, encoder, density, trainer)}
+    model = LearnedModel(evaluator(networks), encoder, density)
+    if recipe.denoiser:
+        model = replace(model, scatter=Scatter(model.networks))
+        networks |= fit_scatter(recipe.denoiser, *_scatter_data(model, rows), trainer)
+    return Fitted(model, networks)
+
+
+def train_chf_model(recipe: ChfRecipe, data: TrainingData, advance: Callable[[int], None], workers: int) -> bytes:
+    """Return the ONNX file of a model fitted to the training rows and calibrated on the folds."""
+    folds = np.unique(data.fold).tolist()
+    subsets = [data.training, *(data.rows[data.fold != fold] for fold in folds)]
+    final, *by_fold = _fit_all(recipe, subsets, advance, workers)
+    held_out = HeldOut.join([_hold_out(each, data, fold) for each, fold in zip(by_fold, folds, strict=True)])
+    model = replace(final.model, calibration=calibrate(held_out))
+    record = provenance(recipe, data.name, len(data.training)) | _cross_validation(held_out, model, data)
+    if len(validation := data.validation):
+        if model.scatter:
+            spread = fit_spread(final.networks, *_scatter_data(model, validation))
+            model = replace(model, scatter=Scatter(model.networks, spread))
+        record["validation"] = error_metrics(replace(final, model=model).predict(validation), validation.chf)
+    conditions = data.training.conditions()
+    valid = {name: [conditions[name].min(), conditions[name].max()] for name in (*TUBE, "length_ratio")}
+    description = {"valid": valid, "citation": recipe.citation or f"Fitted to {data.name}", "record": record}
+    return to_onnx(final.networks, model.describe() | description)
+
+
+def _fit_all(
+    recipe: ChfRecipe, subsets: list[TubeMeasurements], advance: Callable[[int], None], workers: int
+) -> list[Fitted]:
+    abandoned = Event()
+
+    def advance_unless_abandoned(steps: int) -> None:
+        if abandoned.is_set():
+            raise KeyboardInterrupt
+        advance(steps)
+
+    def fit(index: int) -> Fitted:
+        return fit_model(recipe, subsets[index], Trainer.seeded(recipe.seed, index, advance=advance_unless_abandoned))
+
+    with ThreadPoolExecutor(workers) as pool:
+        try:
+            return list(pool.map(fit, range(len(subsets))))
+        finally:
+            abandoned.set()  # or Ctrl-C would wait for the fits under way
+
+
+def _scatter_data(model: LearnedModel, rows: TubeMeasurements) -> tuple[Array, Array]:
+    tubes = Tubes.of(rows.conditions())
+    fraction, context = model.centre(tubes)
+    return context, np.log(rows.chf / (fraction * tubes.evaporation_flux()))
+
+
+def _hold_out(fitted: Fitted, data: TrainingData, fold: int) -> HeldOut:
+    rows = data.rows[data.fold == fold]
+    predicted = fitted.predict(rows)
+    terms = fitted.model.error_terms(Tubes.of(rows.conditions()), predicted, LEVELS)
+    return HeldOut(np.log(rows.chf / predicted), *terms, np.full(len(rows), fold))
+
+
+def _cross_validation(held_out: HeldOut, model: LearnedModel, data: TrainingData) -> dict[str, Any]:
+    ratios = np.exp(-held_out.residuals)
+    errors = error_metrics(ratios, np.ones_like(ratios))
+    by_fold = [100 * float(np.abs(ratios[held_out.fold == fold] - 1).mean()) for fold in np.unique(held_out.fold)]
+    record = {
+        "cross_validation": errors | {"by_series": data.by_series, "mean_by_fold": by_fold} | check_intervals(held_out),
+        "unseen_source_mean": errors["mean"] if data.by_series else None,
+        "has_intervals": model.calibration is not None,
+    }
+    if base := model.encoder.base:
+        record["base"] = {"name": base.name} | error_metrics(tube_chf(base, data.rows.conditions()), data.rows.chf)
+    return record

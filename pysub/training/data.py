@@ -1,0 +1,57 @@
+"""The rows that a recipe may see, divided into folds."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pysub.arrays import Array
+from pysub.datasets.nrc import NRC_FILE, load_nrc
+from pysub.datasets.tubes import TubeMeasurements
+from pysub.errors import InputError
+
+FEWEST_ROWS = 5
+_FOLDS = 5
+_FEWEST_SERIES = 2
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    name: str
+    rows: TubeMeasurements
+    fold: Array
+    by_series: bool  # whether each fold is made of whole test series
+    validates: Array  # rows kept out of the final fit
+
+    @property
+    def training(self) -> TubeMeasurements:
+        return self.rows[~self.validates]
+
+    @property
+    def validation(self) -> TubeMeasurements:
+        return self.rows[self.validates]
+
+
+def nrc_data() -> TrainingData:
+    """Return the NRC training and validation rows. No recipe sees a test row, even to calibrate."""
+    rows = load_nrc()
+    rows = rows[~np.isin(rows.number, load_nrc("test").number)]
+    validates = np.isin(rows.number, load_nrc("validation").number)
+    return TrainingData(f"the NRC CHF database (SHA-256 {NRC_FILE.sha256})", rows, rows.extra["fold"], True, validates)
+
+
+def user_data(name: str, rows: TubeMeasurements, seed: int) -> TrainingData:
+    """Deal whole test series into five folds, largest first; or single rows, where there is only one series."""
+    if len(rows) < FEWEST_ROWS:
+        raise InputError(f"training needs at least {FEWEST_ROWS} measurements, and {name} has {len(rows)}")
+    by_series = len(np.unique(rows.source)) >= _FEWEST_SERIES
+    # Repeats of one measurement stay together, or each would be predicted from its twin.
+    tubes = np.column_stack(list(rows.conditions().given.values()))
+    _, group, sizes = np.unique(rows.source if by_series else tubes, axis=0, return_inverse=True, return_counts=True)
+    if len(sizes) < 2:
+        raise InputError(f"every row of {name} has the same conditions; training needs some that differ")
+    shuffled = np.random.default_rng(seed).permutation(len(sizes))
+    fold_of, filled = np.empty(len(sizes), int), np.zeros(_FOLDS)
+    for index in shuffled[np.argsort(-sizes[shuffled], kind="stable")]:
+        fold_of[index] = filled.argmin()
+        filled[fold_of[index]] += sizes[index]
+    return TrainingData(name, rows, fold_of[group.ravel()], by_series, np.zeros(len(rows), bool))

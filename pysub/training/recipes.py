@@ -1,0 +1,142 @@
+"""The settings from which every shipped model is built."""
+
+from dataclasses import dataclass, replace
+
+
+@dataclass(frozen=True)
+class Fit:
+    """One network, or an ensemble of equal ones, and how it is optimised."""
+
+    widths: tuple[int, ...]
+    steps: int
+    members: int = 1
+    batch: int = 256
+    rate: float = 5e-3
+    decay: float = 0.01
+    # Muon's rate for the hidden matrices, which fits detail in far fewer steps; 0 leaves them to AdamW.
+    muon_rate: float = 0.0
+    activation: str = "silu"
+    # Random Fourier features for each input, and the spread of their frequencies.
+    waves: int = 0
+    frequency: float = 4.0
+
+    def shortened(self, effort: float) -> "Fit":
+        return replace(self, steps=max(int(self.steps * effort), 20))
+
+
+@dataclass(frozen=True)
+class ChfRecipe:
+    """A model on the inlet basis. docs/training.md explains the teacher and the student."""
+
+    teacher: Fit
+    student: Fit | None = None
+    base: str | None = None
+    denoiser: Fit | None = None  # makes it a diffusion model
+    seed: int = 1
+    huber: float = 0.02  # the error in log CHF at which the loss turns from squared to absolute
+    diameter_noise: float = 0.08  # in log D: keeps the teacher from recognising a test series by its bore
+    trend_weight: float = 1.0
+    prior_weight: float = 0.01  # pulls the teacher to a correlation where there are no data
+    anchor_weight: float = 0.15  # pulls the student to the teacher between and beyond the data
+    citation: str = ""
+
+
+@dataclass(frozen=True)
+class QualityRecipe:
+    """The conditional diffusion model on outlet quality."""
+
+    centre: Fit
+    denoiser: Fit
+    helper: ChfRecipe  # an inlet model, whose slopes carry each measurement to its neighbourhood
+    seed: int = 1
+
+
+@dataclass(frozen=True)
+class JointRecipe:
+    """The unconditional diffusion model."""
+
+    denoiser: Fit
+    # The study of whether synthetic rows help: a generator for scarce data, and two predictors that might gain.
+    scarce_denoiser: Fit
+    plain_predictor: ChfRecipe
+    regularised_predictor: ChfRecipe
+    repeats: int = 5
+    sampler_steps: int = 24
+    seed: int = 1
+
+
+Recipe = ChfRecipe | QualityRecipe | JointRecipe
+
+_HYBRID_PAPER = "After Furlong et al., on traditional and hybrid machine learning for CHF in CTF"
+_DIFFUSION_PAPER = "After Alsafadi et al., on a physics-consistent conditional diffusion model of CHF"
+
+_TEACHER = Fit((64, 64, 64), 8000, members=3, decay=0.03)
+_STUDENT = Fit((112, 112, 112, 112), 18000, batch=512, decay=0.02, muon_rate=0.01)
+_LIGHT = ChfRecipe(
+    replace(_TEACHER, members=2, steps=6000),
+    replace(_STUDENT, widths=(96, 96, 96, 96), steps=12000),
+    citation=_HYBRID_PAPER,
+)
+_DENOISER = Fit((32, 32), 4000, batch=512)
+# The paper's layers and squared error, with none of the physical penalties.
+_PAPER = ChfRecipe(
+    Fit((44, 64, 41, 26, 67, 10, 17), 30000, batch=64, rate=3e-3, decay=0.0, activation="elu"),
+    huber=1.0,
+    diameter_noise=0.0,
+    trend_weight=0.0,
+    prior_weight=0.0,
+    citation=_HYBRID_PAPER,
+)
+
+
+def sized_for(rows: int) -> ChfRecipe:
+    """Return the recipe for a user's data: the fewer the rows, the smaller and smoother the model."""
+    if rows >= 5000:
+        return replace(_LIGHT, citation="")
+    width = 32 if rows < 1000 else 64
+    teacher = Fit((width, width), 600 + 2 * rows, members=3, batch=min(max(rows, 32), 256), decay=0.1)
+    return ChfRecipe(teacher, prior_weight=min(20 / rows, 0.5))
+
+
+RECIPES: dict[str, Recipe] = {
+    "ml": ChfRecipe(_TEACHER, _STUDENT, citation=_HYBRID_PAPER),
+    "hybrid-biasi": replace(_LIGHT, base="biasi", seed=2),
+    "hybrid-bowring": replace(_LIGHT, base="bowring", seed=3),
+    "cdm": replace(_LIGHT, denoiser=_DENOISER, seed=4, citation=_DIFFUSION_PAPER),
+    "cdm-quality": QualityRecipe(
+        Fit((128, 128, 128, 128), 16000, members=8, batch=512, rate=3e-3, decay=0.05, muon_rate=0.01, waves=4),
+        _DENOISER,
+        ChfRecipe(replace(_TEACHER, members=2), diameter_noise=0.02),
+    ),
+    "dm": JointRecipe(
+        Fit((160, 160, 160, 160), 30000, batch=512, rate=3e-3, muon_rate=0.01),
+        scarce_denoiser=Fit((96, 96, 96), 6000),
+        plain_predictor=replace(_PAPER, teacher=_PAPER.teacher.shortened(0.1)),
+        regularised_predictor=sized_for(200),
+    ),
+    "paper": _PAPER,
+}
+
+
+def shortened(recipe: Recipe, effort: float) -> Recipe:
+    """Scale the steps of every network in a recipe."""
+    changes: dict = {
+        name: value.shortened(effort) if isinstance(value, Fit) else shortened(value, effort)
+        for name, value in vars(recipe).items()
+        if isinstance(value, Fit | ChfRecipe)
+    }
+    return replace(recipe, **changes)
+
+
+def total_steps(recipe: Recipe, folds: int, validated: bool) -> int:
+    """Return the optimiser steps of a whole training, for its progress bar."""
+
+    def steps(chf: ChfRecipe) -> int:
+        return sum(fit.steps for fit in (chf.teacher, chf.student, chf.denoiser) if fit)
+
+    if isinstance(recipe, ChfRecipe):
+        return (folds + 1) * steps(recipe)
+    if isinstance(recipe, QualityRecipe):
+        return steps(recipe.helper) + recipe.centre.steps + recipe.denoiser.steps
+    study = recipe.scarce_denoiser.steps + 2 * (steps(recipe.plain_predictor) + steps(recipe.regularised_predictor))
+    return recipe.denoiser.steps + validated * recipe.repeats * study
