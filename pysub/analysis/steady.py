@@ -55,5 +55,7 @@ def judge_steady(system: System, settled: Settled, model: ChfModel, method: str,
     cases = zip(system.cases, judged, flow_figures(system, states), hottest_solid(states.rings).tolist(), strict=True)
     for index, (case, verdict, figures, hottest) in enumerate(cases):
         figures |= {"steady": True, "dryout_height": heights[index] if heights[index] < np.inf else None}
+        if case.bundle:  # it goes straight to its steady state
+            figures["end_time"] = None
         summaries.append(summarise(case, model.name, method, verdict, figures, hottest, settled.choked[index]))
     return Outcome(summaries, judged, settled.converged, states, margin.dnbr, margin)

@@ -95,6 +95,7 @@ class Blockage(Section):
     channels: Annotated[tuple[_Index, ...], Field(min_length=1)]
     start: Height
     end: Height
+    taper: Annotated[float, Measure(units.LENGTH, 0, 100)] = 0.0  # over which each end narrows
     open_fraction: Annotated[float, Measure(units.NUMBER, 0.05, 1)]
     coefficient: Annotated[float | None, Measure(units.NUMBER, 0, 1000)] = None
 
@@ -168,7 +169,8 @@ class Bundle(Duct):
     @cached_property
     def section(self) -> CrossSection:
         layout, heated = self.layout, self.surface_perimeters[self.heated_surfaces].sum()
-        return CrossSection(float(layout.areas.sum()), float(layout.wetted_perimeters.sum()), float(heated), 0.0)
+        curvature = -2 / layout.rod_diameters[self.rod_powers > 0].min()
+        return CrossSection(*map(float, (layout.areas.sum(), layout.wetted_perimeters.sum(), heated, curvature)))
 
     def _explicit_layout(self) -> Layout:
         channels = self.channels or ()
@@ -211,7 +213,7 @@ class Bundle(Duct):
             np.bincount(layout.surface_channels, self.surface_perimeters, count) > 1.01 * layout.wetted_perimeters
         ):
             raise KeyProblem("rods", "the rods that face a channel exceed its wetted perimeter")
-        self.check_rod(layout.rod_diameters[self.rod_powers > 0].min())
+        self.check_rod(-2 / self.section.curvature)
         if self.inlet_flow and (
             len(self.inlet_flow) != count or not min(self.inlet_flow) >= 0.01 * max(self.inlet_flow) > 0
         ):
@@ -223,6 +225,6 @@ class Bundle(Duct):
             self._check_channels(f"blockages.{index}.channels", list(blockage.channels), count)
             self.check_height(f"blockages.{index}.start", blockage.start)
             self.check_height(f"blockages.{index}.end", blockage.end)
-            if not blockage.end > blockage.start:
-                raise KeyProblem(f"blockages.{index}.end", "a blockage must end above its start")
+            if not blockage.end - blockage.start + 1e-9 >= 2 * blockage.taper:
+                raise KeyProblem(f"blockages.{index}.end", "a blockage must end above its start, by twice its taper")
         return self

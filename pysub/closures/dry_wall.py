@@ -40,7 +40,7 @@ def film_coefficient(
     reynolds = vapour_flux * diameter / viscosity
     if choice == SAHA:
         dispersed = max(0.008348 * reynolds**0.8774 * prandtl**0.6112, 4.364) * conductivity / diameter
-    elif choice == GROENEVELD and quality < 1:
+    elif choice == GROENEVELD and quality < 1 - 1e-9:
         wall_prandtl = read(states, local, vapour_at_temperature(local, wall_temperature), PRANDTL)
         y = max(0.1, 1 - 0.1 * ((1 / density_ratio - 1) * (1 - quality)) ** 0.4)
         dispersed = 0.00327 * reynolds**0.901 * wall_prandtl**1.32 * y**-1.5 * conductivity / diameter
@@ -65,7 +65,9 @@ def bromley(local: Record, superheat: float, density: float, viscosity: float, c
     """
     buoyancy = GRAVITY * (local.liquid_density - density)
     wavelength = 2 * math.pi * math.sqrt(local.surface_tension / buoyancy)
-    return 0.62 * (conductivity**3 * density * buoyancy * local.latent_heat / (viscosity * superheat * wavelength)) ** 0.25
+    return (
+        0.62 * (conductivity**3 * density * buoyancy * local.latent_heat / (viscosity * superheat * wavelength)) ** 0.25
+    )
 
 
 @kernel

@@ -1,5 +1,7 @@
 """CHF measurements in uniformly heated tubes."""
 
+import csv
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -37,5 +39,14 @@ class TubeMeasurements:
 
 
 def read_columns(path: Path) -> Array:
-    """Read one of the data sets' own clean CSV files as a structured array. An empty cell is NaN."""
-    return np.genfromtxt(path, delimiter=",", names=True, dtype=None, encoding="utf-8")
+    """Read one of the data sets' own clean CSV files as a structured array. An empty number is NaN."""
+    with open(path, newline="", encoding="utf-8") as file:
+        names, *rows = csv.reader(file)
+    return np.rec.fromarrays([_typed(np.array(cells)) for cells in zip(*rows, strict=True)], names=names)
+
+
+def _typed(cells: Array) -> Array:
+    for kind in (int, float):
+        with suppress(ValueError):
+            return np.where(cells == "", "nan", cells).astype(kind)
+    return cells

@@ -11,7 +11,7 @@ from pysub.solver.records import States, Stencil, Tables
 from pysub.solver.superheat import update_superheat
 from pysub.solver.wall import conduct, couple_wall, finish_wall, start_wall
 
-_SETTLED_WALL_CHANGE = 1e3  # K per unit of unsteadiness
+SETTLED_WALL_CHANGE = 1e3  # K per unit of unsteadiness
 
 
 @kernel
@@ -25,6 +25,16 @@ def start_cell(tables: Tables, local: Record, enthalpy: float, flow: float, cell
     store(mixture(tables.water.states, local, enthalpy, 0.0), enthalpy, 0.0, cell)
     cell.flow, cell.energy_flow, cell.flow_rise, cell.superheat = flow, flow * enthalpy, 0.0, 0.0
     cell.vapour_temperature = max(cell.temperature, local.saturation_temperature)
+
+
+@kernel
+def keep_accounts(
+    stencil: Stencil, outflow: float, energy_outflow: float, older: Record, old: Record, now: Record
+) -> None:
+    """Integrate what crosses the boundaries, by the same rule as the balances themselves."""
+    net_power = now.flow * now.inlet_enthalpy + now.power - energy_outflow
+    now.mass_gained = past(stencil, old.mass_gained, older.mass_gained) + (now.flow - outflow) / stencil.rate
+    now.energy_gained = past(stencil, old.energy_gained, older.energy_gained) + net_power / stencil.rate
 
 
 @subroutine
@@ -80,7 +90,9 @@ def step_channel(
         node, before, cell = nodes[i], cells[old, i], cells[new, i]
         onset = relaxed_onset(setup, node, local[i], 1 / now.step, before.onset, inflow.onset, now.inlet_enthalpy)
         above = (local[min(i + 1, last)], cells[old, min(i + 1, last)], i == last)
-        downflow = update_cell(states, node, local[i], stencil, looseness, inflow, onset, cells[older, i], before, cell, above)
+        downflow = update_cell(
+            states, node, local[i], stencil, looseness, inflow, onset, cells[older, i], before, cell, above
+        )
         if math.isnan(downflow):
             return math.nan
         courant = max(courant, downflow * now.step / node.length)
@@ -90,13 +102,10 @@ def step_channel(
 
         heat += now.power * node.flux_per_watt * setup.heated_perimeter * node.length
         stored = abs(cell.energy_flow - cell.flow * now.inlet_enthalpy - heat) / local[i].latent_heat
-        wall_change = abs(walls[new, i].temperature - walls[old, i].temperature) / _SETTLED_WALL_CHANGE
+        wall_change = abs(walls[new, i].temperature - walls[old, i].temperature) / SETTLED_WALL_CHANGE
         unbalanced = (stored + abs(cell.flow - now.flow)) / (local[i].reference_flux * node.area)
         unsteadiness = max(unsteadiness, unbalanced, wall_change)
 
     now.unsteadiness = unsteadiness
-    now.mass_gained = past(stencil, clock[old].mass_gained, clock[older].mass_gained)
-    now.mass_gained += (now.flow - inflow.flow) / stencil.rate
-    now.energy_gained = past(stencil, clock[old].energy_gained, clock[older].energy_gained)
-    now.energy_gained += (now.flow * now.inlet_enthalpy + now.power - inflow.energy_flow) / stencil.rate
+    keep_accounts(stencil, inflow.flow, inflow.energy_flow, clock[older], clock[old], now)
     return courant if math.isfinite(unsteadiness + now.energy_gained) else math.nan

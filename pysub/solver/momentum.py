@@ -21,10 +21,13 @@ class Forces(NamedTuple):
     gradient: float  # Pa/m of friction and weight
     momentum_flux: float  # Pa
     head: float  # Pa lost per unit of loss coefficient
+    density: float
 
 
 @subroutine
-def forces(states: Array, setup: Record, node: Record, local: Record, enthalpy: float, onset: float, flow: float) -> Forces:
+def forces(
+    states: Array, setup: Record, node: Record, local: Record, enthalpy: float, onset: float, flow: float
+) -> Forces:
     """Return the terms of the momentum balance at a face with this state and mass flow."""
     fluid = mixture(states, local, enthalpy, onset)
     x, mass_flux = fluid.flow_quality, max(abs(flow) / node.area, _STILL)
@@ -42,7 +45,8 @@ def forces(states: Array, setup: Record, node: Record, local: Record, enthalpy: 
         friction = single_phase_gradient(mass_flux, node.diameter, setup.roughness, liquid[0], liquid[1])
         volume = 1 / fluid.density
     head = 0.5 * mass_flux**2 * (x / fluid.vapour_density + (1 - x) / fluid.liquid_density)
-    return Forces(math.copysign(friction, flow) + GRAVITY * fluid.density, mass_flux**2 * volume, math.copysign(head, flow))
+    gradient = math.copysign(friction, flow) + GRAVITY * fluid.density
+    return Forces(gradient, mass_flux**2 * volume, math.copysign(head, flow), fluid.density)
 
 
 @kernel
@@ -106,7 +110,7 @@ def face_pressures(
     local = scratch[0]
     for k in range(len(clock)):
         channel, now = min(k, len(setup) - 1), clock[k]
-        top = Forces(0.0, 0.0, 0.0)
+        top = Forces(0.0, 0.0, 0.0, 0.0)
         count = nodes.shape[1]
         pressures[k, count] = now.pressure
         for face in range(count, -1, -1):

@@ -69,10 +69,12 @@ def _bend(ratio: float, older: float, old: float, new: float) -> float:
 
 
 @subroutine
-def step_error(
-    control: Control, before: Record, now: Record, cells: tuple[Records, Records, Records], walls: tuple[Records, Records, Records]
-) -> float:
-    """Return a step's error over what is allowed, from the older, old and new rows of cells and walls."""
+def step_error(control: Control, clock: Records, all_cells: Records, all_walls: Records, frame: int) -> float:
+    """Return the error, over what is allowed, of the step on from `frame`. Cells and walls run (frame, node)."""
+    if control.fixed_step > 0:
+        return 0.0
+    before, now = clock[frame], clock[frame + 1]
+    cells, walls = all_cells[frame - 1 : frame + 2], all_walls[frame - 1 : frame + 2]
     ratio = now.step / before.step if before.step > 0 else 0.0
     rise, peak_flux = 3e4, 1e4  # floors for the scales, in J/kg and W/m2
     for cell in cells[1]:
@@ -81,16 +83,20 @@ def step_error(
         peak_flux = max(peak_flux, abs(wall.flux))
     squares = change = worst_wall = 0.0
     for i in range(len(cells[0])):
-        older, old, new = cells[0][i], cells[1][i], cells[2][i]
+        older, old, new = cells[0, i], cells[1, i], cells[2, i]
         squares += (_bend(ratio, older.enthalpy, old.enthalpy, new.enthalpy) / rise) ** 2
         squares += (0.2 * _bend(ratio, older.void, old.void, new.void)) ** 2
         change = max(change, abs(new.enthalpy - old.enthalpy) / rise)
     for i in range(len(walls[0])):
-        older, old, new = walls[0][i], walls[1][i], walls[2][i]
-        worst_wall = max(worst_wall, _bend(ratio, older.temperature, old.temperature, new.temperature) / (2 * old.temperature))
+        older, old, new = walls[0, i], walls[1, i], walls[2, i]
+        worst_wall = max(
+            worst_wall, _bend(ratio, older.temperature, old.temperature, new.temperature) / (2 * old.temperature)
+        )
         if old.dry == 0:  # a wet wall's temperature hides its flux, on which the DNBR depends
             worst_wall = max(worst_wall, 0.1 * _bend(ratio, older.flux, old.flux, new.flux) / peak_flux)
-    return max(max(math.sqrt(squares / len(cells[0])), worst_wall) / control.tolerance, (change / (2 * _MAX_CHANGE)) ** 2)
+    return max(
+        max(math.sqrt(squares / len(cells[0])), worst_wall) / control.tolerance, (change / (2 * _MAX_CHANGE)) ** 2
+    )
 
 
 @subroutine

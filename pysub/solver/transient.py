@@ -11,7 +11,13 @@ _LOOSENESS = 1e-4
 
 @entry_point
 def advance(
-    tables: Tables, channels: Channels, boundaries: Records, control: Control, frames: States, local: Records, steps: int
+    tables: Tables,
+    channels: Channels,
+    boundaries: Records,
+    control: Control,
+    frames: States,
+    local: Records,
+    steps: int,
 ) -> int:
     """Take up to `steps` steps from frames 0 (older) and 1 (old) into those after them, and return how many.
 
@@ -27,9 +33,5 @@ def advance(
             pressure = now.pressure
             set_channel_pressure(tables, setup, nodes, pressure, local)
         courant = step_channel(tables, setup, nodes, mesh, local, frames, (old - 1, old, old + 1), stencil, _LOOSENESS)
-        error = 0.0
-        if control.fixed_step == 0:
-            fluid, solid = (cells[old - 1], cells[old], cells[old + 1]), (walls[old - 1], walls[old], walls[old + 1])
-            error = step_error(control, before, now, fluid, solid)
-        old += accept_step(control, error, courant, before, now)
+        old += accept_step(control, step_error(control, clock, cells, walls, old), courant, before, now)
     return old - 1

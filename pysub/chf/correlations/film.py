@@ -32,7 +32,14 @@ class _Flow(NamedTuple):
 @chf_model(
     "film",
     basis="profile",
-    valid={"pressure": (1e6, 12e6), "mass_flux": (200, 5500), "diameter": (4e-3, 25e-3), "quality": (0.15, 1)},
+    # Where it was checked. In short tubes, at high pressure and at low quality it is far too high (docs/validation.md).
+    valid={
+        "pressure": (3e6, 8e6),
+        "mass_flux": (300, 5500),
+        "diameter": (8e-3, 16e-3),
+        "length_ratio": (200, 1000),
+        "quality": (0.2, 1),
+    },
     citation="Okawa, Kotani, Kataoka and Naito, Journal of Nuclear Science and Technology 40 (2003) 388",
 )
 def film(

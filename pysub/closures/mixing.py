@@ -1,0 +1,38 @@
+"""Exchange between neighbouring subchannels in two-phase flow."""
+
+import math
+
+from pysub.arrays import Record
+from pysub.closures.choices import GRAVITY
+from pysub.kernel import kernel
+
+
+@kernel
+def two_phase_mixing(local: Record, quality: float, mass_flux: float, diameter: float, peak: float) -> float:
+    """Return the factor on single-phase mixing, which peaks between slug and annular flow. Beus, WAPD-T-2438 (1971)."""
+    if not 0 < quality < 1:
+        return 1.0
+    densities = local.liquid_density * (local.liquid_density - local.vapour_density)
+    buoyant = 0.4 * math.sqrt(GRAVITY * diameter * densities) / mass_flux
+    relative = quality * (math.sqrt(local.liquid_density / local.vapour_density) + 0.6) / (buoyant + 0.6)
+    if relative < 1:
+        return 1 + (peak - 1) * relative
+    # The fit reaches 1, and so a pole, at a Reynolds number of 7e5.
+    offset = min(0.57 * (mass_flux * diameter / local.liquid_viscosity) ** 0.0417, 0.97)
+    return 1 + (peak - 1) * (1 - offset) / (relative - offset)
+
+
+@kernel
+def equilibrium_difference(
+    local: Record, quality: float, void: float, density: float, skew: float, strength: float
+) -> float:
+    """Return the enthalpy difference in J/kg at which mixing between two channels stops, because void drifts.
+
+    Lahey and Moody (1977): the voids differ at equilibrium by K (alpha_i + alpha_j) `skew`, where `skew` is
+    (G_i - G_j) / (G_i + G_j). The other arguments are the means of the two channels.
+    """
+    if not 0 < quality < 1:
+        return 0.0
+    quality_per_void = (local.vapour_density * (1 - quality) + local.liquid_density * quality) / density
+    available = min(quality, 1 - quality)  # neither channel can be asked for more of a phase than there is
+    return local.latent_heat * available * math.tanh(2 * strength * void * skew * quality_per_void / available)
