@@ -16,7 +16,7 @@ from pysub.solver.steady import Settled
 from pysub.water.tables import Saturation
 
 _TOLERANCE = 2e-5
-_MAX_TRIALS = 60
+_MAX_TRIALS, _UNSETTLED_TRIALS = 60, 3
 _LEADING_KEYS = (
     "critical_power",
     "power_ratio",
@@ -90,8 +90,16 @@ def _converge(system: System, model: ChfModel, method: str, limit: float) -> Set
         settled = system.settle()
         dnbr = steady_margin(model, system.conditions(settled.states), method).dnbr
         excess = np.log(np.fmin.reduce(dnbr.reshape(len(power), -1), axis=1) / limit)
-        low, high = np.where(excess > 0, power, low), np.where(excess <= 0, power, high)
-        searching = (np.abs(excess) > _TOLERANCE) & (high - low > _TOLERANCE) & settled.converged
+        # A trial that did not settle still points the way, but bounds nothing.
+        low, high = (
+            np.where((excess > 0) & settled.converged, power, low),
+            np.where((excess <= 0) & settled.converged, power, high),
+        )
+        searching = (
+            (np.abs(excess) > _TOLERANCE)
+            & (high - low > _TOLERANCE)
+            & (settled.converged | (trial < _UNSETTLED_TRIALS))
+        )
         if not searching.any():
             return settled
         with np.errstate(all="ignore"):

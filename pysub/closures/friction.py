@@ -5,6 +5,8 @@ import math
 from pysub.closures.choices import FRIEDEL, GRAVITY, MULLER_STEINHAGEN_HECK
 from pysub.kernel import kernel
 
+_LAST_LIQUID = 0.05
+
 
 @kernel
 def darcy_factor(reynolds: float, relative_roughness: float) -> float:
@@ -15,7 +17,9 @@ def darcy_factor(reynolds: float, relative_roughness: float) -> float:
 
 
 @kernel
-def single_phase_gradient(mass_flux: float, diameter: float, roughness: float, density: float, viscosity: float) -> float:
+def single_phase_gradient(
+    mass_flux: float, diameter: float, roughness: float, density: float, viscosity: float
+) -> float:
     """Return the frictional pressure gradient in Pa/m for a positive mass flux."""
     factor = darcy_factor(mass_flux * diameter / viscosity, roughness / diameter)
     return factor * mass_flux**2 / (2 * density * diameter)
@@ -42,19 +46,22 @@ def two_phase_gradient(
     if choice != FRIEDEL and choice != MULLER_STEINHAGEN_HECK:
         return as_liquid * volume * liquid[0]
     as_vapour = single_phase_gradient(mass_flux, diameter, roughness, vapour[0], vapour[1])
+    # Both fits fall to the vapour's value with an infinite slope, on which no flow split converges: go there linearly.
+    liquid_share = max(1 - x, _LAST_LIQUID)
+    fading = (1 - x) / liquid_share
     if choice == MULLER_STEINHAGEN_HECK:
-        return (as_liquid + 2 * (as_vapour - as_liquid) * x) * (1 - x) ** (1 / 3) + as_vapour * x**3
+        return (as_liquid + 2 * (as_vapour - as_liquid) * x) * liquid_share ** (1 / 3) * fading + as_vapour * x**3
     viscosity_ratio = vapour[1] / liquid[1]
     froude = (mass_flux * volume) ** 2 / (GRAVITY * diameter)
     weber = mass_flux**2 * diameter * volume / surface_tension
     # One exponential of logarithms costs half as much as seven powers.
     interface = math.exp(
         0.78 * math.log(x)
-        + 0.224 * math.log(1 - x)
+        + 0.224 * math.log(liquid_share)
         + 0.91 * math.log(liquid[0] / vapour[0])
         + 0.19 * math.log(viscosity_ratio)
         + 0.7 * math.log(1 - viscosity_ratio)
         - 0.0454 * math.log(froude)
         - 0.035 * math.log(weber)
     )
-    return as_liquid * ((1 - x) ** 2 + 3.24 * interface) + as_vapour * x**2
+    return as_liquid * ((1 - x) ** 2 + 3.24 * interface * fading) + as_vapour * x**2

@@ -23,13 +23,22 @@ def two_phase_mixing(local: Record, quality: float, mass_flux: float, diameter: 
 
 
 @kernel
+def developed_skew(first_diameter: float, second_diameter: float) -> float:
+    """Return (G_i - G_j) / (G_i + G_j) in developed turbulent flow, where G goes as the hydraulic diameter^(2/3).
+
+    The momentary mass fluxes would instead make void drift chase the flow that the void itself displaces.
+    """
+    return 2 / 3 * (first_diameter - second_diameter) / (first_diameter + second_diameter)
+
+
+@kernel
 def equilibrium_difference(
     local: Record, quality: float, void: float, density: float, skew: float, strength: float
 ) -> float:
     """Return the enthalpy difference in J/kg at which mixing between two channels stops, because void drifts.
 
-    Lahey and Moody (1977): the voids differ at equilibrium by K (alpha_i + alpha_j) `skew`, where `skew` is
-    (G_i - G_j) / (G_i + G_j). The other arguments are the means of the two channels.
+    Lahey and Moody (1977): the voids differ at equilibrium by K (alpha_i + alpha_j) `skew`, with `skew` from
+    `developed_skew`. The other arguments are the means of the two channels.
     """
     if not 0 < quality < 1:
         return 0.0

@@ -60,6 +60,7 @@ CELL = floats(
     "flow",  # kg/s through the top face
     "energy_flow",  # W through the top face
     "flow_rise",  # kg/s2
+    "pressure_drop",  # in a bundle alone; a tube's is worked out when it is asked for
     "superheat",  # J per kg of flow, held in the vapour instead of evaporating droplets
     "vapour_temperature",
 )
@@ -70,6 +71,7 @@ WALL = floats(
     "dry",  # share of the cell that is beyond the crisis
     "critical_flux",  # handed in for dry nodes
     "can_wet",  # 1 if dry but cool enough for the critical flux to matter
+    "in_steam",  # 1 if there is no liquid left to wet it
     "response",  # of the temperature to the fluid's
     "conductance",  # by which the flux falls as the surface warms
 )

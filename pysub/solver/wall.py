@@ -54,7 +54,9 @@ def conduct(
             new[j + 1].gain, new[j + 1].temperature = gain, offer * resistance * gain
             offer, conductance = offer * gain, conductance * gain
         new[j].capacity, new[j].heat = capacity, heat - capacity * old[j].temperature
-        offer += generated * mesh[j].source_share + (past(stencil, old[j].heat, older[j].heat) - new[j].heat) * stencil.rate
+        offer += (
+            generated * mesh[j].source_share + (past(stencil, old[j].heat, older[j].heat) - new[j].heat) * stencil.rate
+        )
         conductance += capacity * stencil.rate
         inner_conductivity = conductivity
     return Surface(offer, conductance)
@@ -93,7 +95,9 @@ def couple_wall(
     new.temperature, new.response = local.saturation_temperature + 2 * surplus / (linear + slope), convective / slope
     new.flux = surface.offer - surface.conductance * new.temperature
     new.conductance, new.dry, new.critical_flux, new.can_wet = surface.conductance, old.dry, old.critical_flux, 0.0
-    if old.dry > 0 or x >= 1:
+    # A little hysteresis, or a node at a quality of exactly 1 would flicker for ever.
+    new.in_steam = 1.0 if x >= 1 - 1e-4 * old.in_steam else 0.0
+    if old.dry > 0 or new.in_steam:
         _dry_surface(states, setup, node, local, cell, surface, nucleate, old, new)
 
     local.heat += area * new.flux
@@ -154,6 +158,6 @@ def finish_wall(fluid_warming: float, wall: Record, rings: Records) -> None:
 def start_wall(table: Array, mesh: Records, temperature: float, wall: Record, rings: Records) -> None:
     """Put a wall at one temperature, wet and giving no heat."""
     wall.temperature = temperature
-    wall.flux = wall.dry = wall.critical_flux = wall.can_wet = 0.0
+    wall.flux = wall.dry = wall.critical_flux = wall.can_wet = wall.in_steam = 0.0
     for j in range(len(rings)):
         rings[j].temperature, rings[j].heat = temperature, solid_state(table, mesh[j], temperature)[2]

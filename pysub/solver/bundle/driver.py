@@ -8,9 +8,9 @@ from pysub.arrays import Array, Records
 from pysub.kernel import entry_point
 from pysub.solver.bundle.crossflow import CrossflowSolver
 from pysub.solver.bundle.march import march
-from pysub.solver.bundle.records import BUNDLE_CELL, FACE, MIXED, Lattice, Workspace
+from pysub.solver.bundle.records import FACE, MIXED, Lattice, Workspace
 from pysub.solver.bundle.rods import couple_rods, finish_step, set_bundle_pressure, start_bundle
-from pysub.solver.records import BOUNDARY, CLOCK, LOCAL, RING, WALL, States, Stencil
+from pysub.solver.records import BOUNDARY, CELL, CLOCK, LOCAL, RING, WALL, States, Stencil
 from pysub.solver.steady import STEADY_TOLERANCE, tables
 from pysub.solver.stepping import SHORTEST_STEP, Control, accept_step, plan_step, step_error
 
@@ -41,7 +41,7 @@ class BundleSolver:
         (channels, nodes), (surfaces, rings) = self.lattice.nodes.shape, self.lattice.meshes.shape
         states = States(
             np.zeros(1, CLOCK),
-            np.zeros((1, channels, nodes), BUNDLE_CELL),
+            np.zeros((1, channels, nodes), CELL),
             np.zeros((1, surfaces, nodes), WALL),
             np.zeros((1, surfaces, nodes, rings), RING),
         )
@@ -102,7 +102,7 @@ class BundleSolver:
         mean_flux = max(frames.clock["flow"][order[2]] / hydraulics.areas.sum(), lattice.setup["least_mass_flux"][0])
         couple_rods(tables(), lattice, work, frames, order, stencil)
         iterates: list[tuple[Array, Array]] = []
-        for _ in range(_STEADY_ITERATIONS if steady else _TRANSIENT_ITERATIONS):
+        for iteration in range(_STEADY_ITERATIONS if steady else _TRANSIENT_ITERATIONS):
             courant = march(tables().water.states, lattice, work, frames, order, stencil, crossflow, steady)
             if math.isnan(courant):
                 break
@@ -112,6 +112,8 @@ class BundleSolver:
                 else max(mean_flux, np.abs(frames.cells["flow"][order[2]]).mean() / hydraulics.areas.mean())
             )
             tolerance = scale * (_STEADY_FLOW_TOLERANCE if steady else _TRANSIENT_FLOW_TOLERANCE)
+            # Flows that have converged stay put while the walls settle, or their noise would never let them.
+            tolerance *= 3 if steady and iteration == 0 else 1
             step = hydraulics.correction(crossflow, past, stencil.rate, tolerance)
             if step is None:
                 return courant if finish_step(tables(), lattice, work, frames, order, stencil) else math.nan

@@ -4,7 +4,7 @@ import math
 
 from pysub.arrays import Array, Record, Records
 from pysub.closures.choices import GRAVITY
-from pysub.closures.mixing import equilibrium_difference, two_phase_mixing
+from pysub.closures.mixing import developed_skew, equilibrium_difference, two_phase_mixing
 from pysub.kernel import entry_point, kernel, subroutine
 from pysub.solver.bundle.records import Lattice, Workspace
 from pysub.solver.cell import Inflow, past, relaxed_onset, update_cell
@@ -41,7 +41,7 @@ def march(
             node, local, cell, face = nodes[c, i], work.local[c, i], new[c, i], work.faces[i + 1, c]
             inflow, upper = _inflow(lattice, now, new, c, i), min(i + 1, count - 1)
             onset = relaxed_onset(setup, node, local, 1 / now.step, old[c, i].onset, inflow.onset, now.inlet_enthalpy)
-            above = (work.local[c, upper], old[c, upper], i == upper)
+            above = (work.local[c, upper], (new if steady else old)[c, upper], i == upper)
             downflow = update_cell(
                 states, node, local, stencil, 0.0, inflow, onset, older[c, i], old[c, i], cell, above
             )
@@ -128,10 +128,8 @@ def _exchange(lattice: Lattice, work: Workspace, cells: Records, crossflow: Arra
             turbulent *= two_phase_mixing(
                 water, quality, mass_flux, 0.5 * (nodes[a].diameter + nodes[b].diameter), k.two_phase_mixing
             )
-            skew, density = (
-                0.5 * (local[a].reference_flux - local[b].reference_flux) / mass_flux,
-                0.5 * (below[a].density + below[b].density),
-            )
+            skew = developed_skew(nodes[a].diameter, nodes[b].diameter)
+            density = 0.5 * (below[a].density + below[b].density)
             drift = turbulent * equilibrium_difference(water, quality, void, density, skew, k.void_drift)
             local[a].lateral_energy += drift
             local[b].lateral_energy -= drift

@@ -3,9 +3,7 @@
 from typing import NamedTuple
 
 from pysub.arrays import Array, Records
-from pysub.solver.records import CELL, floats
-
-BUNDLE_CELL = floats(*CELL.names or (), "pressure_drop")
+from pysub.solver.records import floats
 
 # The top face of a cell, or the inlet. Its forces are per squared mass flow, so that the crossflow solve can vary the
 # flows while it holds the fluid's state.

@@ -1,0 +1,60 @@
+"""Violent transients at any conditions, advanced by the solver alone, with its books."""
+
+import numpy as np
+
+from pysub.analysis.system import system_for
+from pysub.analysis.transient import _boundaries
+from pysub.solver.stepping import FIRST_STEP, Control
+
+
+def accident(case, kind):
+    pressure = case.outlet.pressure.values[0]
+    key, final = {
+        "trip": ("power.heat_flux", "0 %"),
+        "pressure": ("outlet.pressure", f"{min(2 * pressure, 21.5e6)} Pa"),
+        "stop": ("inlet.mass_flux", "0 %"),
+    }[kind]
+    inlet = {"inlet.enthalpy": f"{case.boundaries[0].inlet_enthalpy} J/kg"}
+    return case.replace({key: [["0 s", case.document.get(key)], ["0.2 s", final]], "time.end": "3 s"} | inlet)
+
+
+def inventory(system, frame):
+    """Return the mass and the energy that water and walls hold."""
+    cells, volumes = system.frames.cells[frame], system.nodes["area"][0] * system.nodes["length"][0]
+    wall_areas = system.perimeters[0] * np.diff(system.edges)
+    in_walls = (system.frames.rings["heat"][frame].sum(axis=-1) * wall_areas).sum()
+    return np.array([(cells["density"] * volumes).sum(), (cells["energy"] * volumes).sum() + in_walls])
+
+
+def start(case, heated=True):
+    system = system_for([case])
+    states = system.settle(heated).states
+    for name in ("time", "step", "mass_gained", "energy_gained"):
+        states.clock[name] = 0
+    states.clock["next_step"] = FIRST_STEP
+    system.begin(states, 200)
+    return system
+
+
+def advance(system, end, step=0.0, tolerance=1e-3):
+    """Step to a time with every wall wet, and return how many steps that took."""
+    boundaries, steps = _boundaries(system.cases[0]), 0
+    if step:
+        system.frames.clock["next_step"][1] = step
+    while system.frames.clock["time"][1] < end:
+        taken = system.advance(boundaries, Control(end, step, tolerance), 200)
+        assert taken, f"the solver failed at {system.frames.clock['time'][1]} s"
+        system.resume_from(taken + 1)
+        steps += taken
+    return steps
+
+
+def imbalance(case):
+    """Run a case to its end; return the errors in mass and energy over the initial inventory, and the step count."""
+    system = start(case)
+    before = inventory(system, 1)
+    steps = advance(system, case.time.end)
+    clock = system.frames.clock[1]
+    return np.abs(inventory(system, 1) - before - (clock["mass_gained"], clock["energy_gained"])) / np.abs(
+        before
+    ), steps

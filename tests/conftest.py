@@ -1,0 +1,38 @@
+import json
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+import pysub
+from pysub.chf import registry
+from pysub.cli.main import invoke
+
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.fixture
+def bennett():
+    return pysub.load_case(ROOT / "inputs" / "bennett_001.yaml")
+
+
+@pytest.fixture
+def cli(capsys, tmp_path, monkeypatch):
+    """Run a command in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        code = invoke([str(argument) for argument in arguments])
+        out, err = capsys.readouterr()
+        return SimpleNamespace(
+            code=code, out=out, err=err, json=json.loads(out) if out and "--json" in arguments else None
+        )
+
+    return run
+
+
+@pytest.fixture(autouse=True)
+def forget_plugins():
+    yield
+    for name in set(registry._models) - {*registry.CORRELATIONS, *registry.LEARNED}:
+        del registry._models[name]
