@@ -13,6 +13,7 @@ _HOMES = {
     "NoResultError": "pysub.errors",
     "PysubError": "pysub.errors",
     "Result": "pysub.results.result",
+    "batch": "pysub.studies.batch",
     "chf_model": "pysub.chf.registry",
     "critical_power": "pysub.analysis.critical_power",
     "load_case": "pysub.case.loading",
@@ -20,6 +21,7 @@ _HOMES = {
     "load_result": "pysub.results.hdf5",
     "predict_chf": "pysub.chf.predict",
     "run": "pysub.analysis.run",
+    "uncertainty": "pysub.studies.uncertainty",
 }
 __all__ = list(_HOMES)
 

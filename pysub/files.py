@@ -50,4 +50,8 @@ def read_text(path: StrPath, limit: int) -> str:
     try:
         return read_bytes(path, limit).decode("utf-8-sig")
     except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text; save it again with the UTF-8 encoding") from None
+        raise not_utf8(path) from None
+
+
+def not_utf8(path: StrPath) -> InputError:
+    return InputError(f'{path} is not UTF-8 text; save it again with the UTF-8 encoding ("CSV UTF-8" in Excel)')

@@ -1,9 +1,10 @@
-"""Violent transients at any conditions, advanced by the solver alone, with its books."""
+"""Violent transients at any conditions, and the means to audit the solver."""
 
 import numpy as np
 
 from pysub.analysis.system import system_for
-from pysub.analysis.transient import _boundaries
+from pysub.analysis.transient import _boundaries, _initial_state, follow
+from pysub.chf.registry import get_model
 from pysub.solver.stepping import FIRST_STEP, Control
 
 
@@ -49,12 +50,12 @@ def advance(system, end, step=0.0, tolerance=1e-3):
     return steps
 
 
-def imbalance(case):
-    """Run a case to its end; return the errors in mass and energy over the initial inventory, and the step count."""
-    system = start(case)
+def imbalance(case, model="bowring"):
+    """Run a case; return its errors in mass and energy over the initial inventory, and its summary."""
+    system, chosen = system_for([case]), get_model(model)
+    system.begin(_initial_state(system, chosen, "heat-balance")[0], 1)
     before = inventory(system, 1)
-    steps = advance(system, case.time.end)
+    outcome = follow(system, chosen, "heat-balance")
     clock = system.frames.clock[1]
-    return np.abs(inventory(system, 1) - before - (clock["mass_gained"], clock["energy_gained"])) / np.abs(
-        before
-    ), steps
+    gained = (clock["mass_gained"], clock["energy_gained"])
+    return np.abs(inventory(system, 1) - before - gained) / np.abs(before), outcome.summaries[0]

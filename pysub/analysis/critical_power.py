@@ -17,7 +17,7 @@ from pysub.water.tables import Saturation
 
 _TOLERANCE = 2e-5
 _MAX_TRIALS, _UNSETTLED_TRIALS = 60, 3
-_LEADING_KEYS = (
+LEADING_KEYS = (
     "critical_power",
     "power_ratio",
     "height",
@@ -49,10 +49,15 @@ def at_start(case: Case) -> Case:
     return case.replace({key: points[0][1] for key, points in histories.items()} | {"time": {}})
 
 
-def search(system: System, model: ChfModel, method: str, limit: float = 1.0) -> Outcome:
-    """Bring each case of a system to the DNBR limit, and judge it there."""
+def check_limit(limit: float) -> float:
     if not 0.1 <= limit <= 100:
         raise InputError(f"the DNBR limit must lie between 0.1 and 100, not {limit:g}")
+    return limit
+
+
+def search(system: System, model: ChfModel, method: str, limit: float = 1.0) -> Outcome:
+    """Bring each case of a system to the DNBR limit, and judge it there."""
+    check_limit(limit)
     boundaries, nominal = system.boundaries, system.boundaries["power"].copy()
     water = Saturation(boundaries["pressure"])
     evaporating = boundaries["flow"] * (water.liquid_enthalpy + water.latent_heat - boundaries["inlet_enthalpy"])
@@ -65,7 +70,7 @@ def search(system: System, model: ChfModel, method: str, limit: float = 1.0) -> 
     for case, summary, power, given in zip(
         system.cases, outcome.summaries, boundaries["power"].tolist(), nominal, strict=True
     ):
-        found = dict.fromkeys(_LEADING_KEYS) | {"dnbr_limit": limit}
+        found = dict.fromkeys(LEADING_KEYS) | {"dnbr_limit": limit}
         if summary["min_dnbr"] is not None:
             found |= {
                 "critical_power": power,

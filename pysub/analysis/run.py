@@ -6,7 +6,9 @@ from typing import Any
 from pysub.analysis.fields import result_of
 from pysub.analysis.steady import NOT_SETTLED, Outcome, judge_steady
 from pysub.analysis.system import System, system_for
+from pysub.case.document import Document
 from pysub.case.schema import METHODS, Case, read_method
+from pysub.chf.default import DEFAULT_MODEL
 from pysub.chf.margin import steady_margin
 from pysub.chf.model import ChfModel
 from pysub.chf.registry import get_model
@@ -14,6 +16,7 @@ from pysub.errors import InputError, NoResultError
 from pysub.files import StrPath
 from pysub.results.result import Result
 
+BUNDLE_KEYS = ("limiting_rod", "limiting_channel", "min_dnbr_epri1")
 ModelChoice = StrPath | ChfModel | None
 
 
@@ -47,13 +50,19 @@ def solve(system: System, model: ChfModel, method: str) -> Outcome:
 def model_and_method(case: Case, model: ModelChoice, method: str | None) -> tuple[ChfModel, str]:
     if not isinstance(case, Case):
         raise InputError("expected a Case; make one with pysub.load_case(path) or pysub.Case.from_dict(data)")
-    if model is None and (named := case.chf.model):
-        beside_case = (case.document.path or Path()).parent / named
+    if model is None:
         try:
-            model = get_model(beside_case if named.lower().endswith(".onnx") else named)
+            model = get_model(model_reference(case.chf.model, case.document))
         except InputError as error:
             raise InputError(case.document.message("chf.model", str(error))) from None
     return get_model(model), read_method(method) if method else case.chf.method
+
+
+def model_reference(named: str | None, document: Document) -> str:
+    """Return what `get_model` takes for the model that a case names. A file is looked for beside the case."""
+    if named and named.lower().endswith(".onnx"):
+        return str((document.path or Path()).parent / named)
+    return named or DEFAULT_MODEL
 
 
 def bundle_figures(system: System, outcome: Outcome) -> dict[str, Any]:
@@ -61,7 +70,7 @@ def bundle_figures(system: System, outcome: Outcome) -> dict[str, Any]:
     bundle, verdict, states = system.cases[0].bundle, outcome.verdicts[0], outcome.states
     assert bundle is not None
     if not verdict.summary:
-        return dict.fromkeys(("limiting_rod", "limiting_channel", "min_dnbr_epri1"))
+        return dict.fromkeys(BUNDLE_KEYS)
     surface = bundle.heated_surfaces[verdict.surface]
     nearest = abs(states.clock["time"] - (outcome.summaries[0]["min_dnbr_time"] or 0.0)).argmin()
     channel = system.conditions(type(states)(*(part[nearest : nearest + 1] for part in states)))

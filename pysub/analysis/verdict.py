@@ -8,6 +8,7 @@ from pysub.analysis.system import System
 from pysub.arrays import Array
 from pysub.chf import distribution
 from pysub.chf.conditions import Conditions
+from pysub.chf.default import DEFAULT_MODEL
 from pysub.chf.margin import Margin, clears, could_limit, node_dnbr
 from pysub.chf.model import ChfModel
 from pysub.chf.ranges import in_range, range_warning
@@ -38,8 +39,6 @@ def abstention(model: ChfModel, nodes: Conditions, least: float) -> str | None:
     cleared = clears(model, nodes, max(least, 1.0)) if np.isfinite(least) else np.zeros(nodes.shape, bool)
     if cleared.all():
         return None
-    from pysub.chf.default import DEFAULT_MODEL
-
     point = {name: nodes.full(name)[~cleared][-1] for name in ("pressure", "mass_flux", "quality")}
     where = f"{point['pressure'] / 1e6:.4g} MPa, {point['mass_flux']:.4g} kg/m2/s and quality {point['quality']:.3f}"
     other = "lut2006" if model.name == DEFAULT_MODEL else DEFAULT_MODEL

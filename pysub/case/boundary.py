@@ -4,7 +4,7 @@ import math
 from typing import Annotated, Any
 
 from pysub.case import units
-from pysub.case.fields import History, Measure, Reader, Section, Varying, entries
+from pysub.case.fields import History, KeyProblem, Measure, Reader, Section, Varying, entries
 from pysub.case.shapes import UNIFORM, Shape, ShapeReader
 from pysub.water.layout import COLDEST
 from pysub.water.tables import Saturation, liquid_enthalpy
@@ -31,16 +31,32 @@ class Inlet(Section):
     def state_key(self) -> str:
         return next(key for key in self.one_of[1] if getattr(self, key))
 
-    def enthalpy_of(self, value: float, pressure: float, water: Saturation) -> float:
-        """Return the enthalpy that a value of the inlet state means at a pressure; NaN if it is ice."""
+    def checked_enthalpy(self, value: float, pressure: float, may_flash: bool = False) -> float:
+        """Return the enthalpy that a value of the inlet state means at a pressure. Refuse ice and steam."""
+        water, key = Saturation(pressure), f"inlet.{self.state_key}"
+        saturated, latent_heat, at = (
+            float(water.liquid_enthalpy),
+            float(water.latent_heat),
+            f"at {pressure / 1e6:g} MPa",
+        )
         if self.enthalpy:
-            return value
-        if self.quality:
-            return float(water.liquid_enthalpy + value * water.latent_heat)
-        if self.subcooling and self.subcooling.quantity == units.ENTHALPY.name:
-            return float(water.liquid_enthalpy - value)
-        temperature = float(water.saturation_temperature - value) if self.subcooling else value
-        return liquid_enthalpy(pressure, temperature) if temperature > COLDEST - 0.03 else math.nan
+            enthalpy = value
+        elif self.quality:
+            enthalpy = saturated + value * latent_heat
+        elif self.subcooling and self.subcooling.quantity == units.ENTHALPY.name:
+            enthalpy = saturated - value
+        else:
+            boiling_point = float(water.saturation_temperature)
+            temperature = boiling_point - value if self.subcooling else value
+            if temperature > boiling_point + 0.1 and not may_flash:
+                advice = "check the unit, or give a two-phase inlet by its quality"
+                raise KeyProblem(key, f"this is above the boiling point, {boiling_point:.2f} K {at}; {advice}")
+            enthalpy = liquid_enthalpy(pressure, temperature) if temperature > COLDEST - 0.03 else -math.inf
+        if not enthalpy >= saturated - water.liquid_span - 100:
+            raise KeyProblem(key, f"{at} this water is below freezing; check the unit")
+        if not enthalpy < saturated + latent_heat:
+            raise KeyProblem(key, f"{at} this is all steam; the inlet must hold some liquid")
+        return enthalpy
 
 
 class Outlet(Section):

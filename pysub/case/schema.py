@@ -17,7 +17,6 @@ from pysub.case.tube import Tube
 from pysub.case.uncertainty import Distribution
 from pysub.closures import choices
 from pysub.errors import InputError
-from pysub.water.tables import Saturation
 
 FORMAT_VERSION = 1
 METHODS = ("heat-balance", "direct")
@@ -152,26 +151,12 @@ class Case(Section):
             Boundary(
                 time,
                 flow * per_flow,
-                self._inlet_enthalpy(time, state, pressure),
+                inlet.checked_enthalpy(state, pressure, may_flash=time > 0),
                 pressure,
                 heat * per_power * power.peaking,
             )
             for time, flow, state, pressure, heat in rows
         ]
-
-    def _inlet_enthalpy(self, time: float, state: float, pressure: float) -> float:
-        inlet, water = self.inlet, Saturation(pressure)
-        enthalpy = inlet.enthalpy_of(state, pressure, water)
-        subcooling, key = water.liquid_enthalpy - enthalpy, f"inlet.{inlet.state_key}"
-        if not subcooling <= water.liquid_span + 100:
-            raise KeyProblem(key, f"at {pressure / 1e6:g} MPa this water is below freezing; check the unit")
-        if not -subcooling < water.latent_heat:
-            raise KeyProblem(key, f"at {pressure / 1e6:g} MPa this is all steam; the inlet must hold some liquid")
-        by_temperature = inlet.temperature or (inlet.subcooling and inlet.subcooling.quantity != units.ENTHALPY.name)
-        if time == 0 and by_temperature and subcooling < -500:
-            boiling = f"the boiling point, {water.saturation_temperature:.2f} K at {pressure / 1e6:g} MPa"
-            raise KeyProblem(key, f"this is above {boiling}; check the unit, or give a two-phase inlet by its quality")
-        return enthalpy
 
     @model_validator(mode="after")
     def _check(self) -> "Case":

@@ -67,7 +67,7 @@ class Tube(Duct):
         area, wetted, heated, curvature = self.section
         if heated > wetted * (1 + 1e-9):
             raise KeyProblem("heated_perimeter", "the heated perimeter cannot exceed the wetted perimeter")
-        if 4 * math.pi * area > 1.01 * wetted**2 or not 0.99e-4 <= 4 * area / wetted <= 0.51:
+        if not 0.99e-4 <= 4 * area / wetted <= 0.51:
             raise ValueError(
                 f"no real channel has an area of {area:.4g} m2 within a perimeter of {wetted:.4g} m; check the units"
             )

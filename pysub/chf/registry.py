@@ -8,6 +8,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from pysub.chf.default import DEFAULT_MODEL
 from pysub.chf.model import Basis, ChfModel, Formula
 from pysub.errors import InputError, ModelError, unknown
 from pysub.files import StrPath
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
 
 ENTRY_POINT_GROUP = "pysub.chf"
+PLUGIN_MODULE = "pysub_plugin_"  # how the name of a module loaded from a file begins
 CORRELATIONS = ("biasi", "bowring", "w3", "lut2006", "cise4", "epri1", "katto-ohno", "hall-mudawar", "film")
 LEARNED = ("ml", "hybrid-biasi", "hybrid-bowring", "cdm")
 
@@ -43,11 +45,7 @@ def get_model(model: "StrPath | ChfModel | None" = None) -> ChfModel:
     """Return the model with a name or in an ONNX file, loading it on first use; without either, the default."""
     if isinstance(model, ChfModel):
         return model
-    if model is None:
-        from pysub.chf.default import DEFAULT_MODEL
-
-        model = DEFAULT_MODEL
-    name = str(model)
+    name = str(model or DEFAULT_MODEL)
     name = name.lower() if name.lower() in (*CORRELATIONS, *LEARNED) else name
     if name in _models:
         return _models[name]
@@ -71,6 +69,16 @@ def model_names() -> list[str]:
     return list(dict.fromkeys([*CORRELATIONS, *LEARNED, *_installed(), *_models]))
 
 
+def own_models() -> dict[str, ChfModel]:
+    """Return the registered models that are not built in."""
+    return {name: model for name, model in _models.items() if name not in (*CORRELATIONS, *LEARNED)}
+
+
+def adopt(name: str, model: ChfModel) -> None:
+    """Make a model that another process registered answer to a name here."""
+    _models[name] = model
+
+
 def load_plugin(path: StrPath) -> list[str]:
     """Run a Python file, or load an ONNX file, and return the names of the models it registers."""
     file = Path(path).resolve()
@@ -81,7 +89,7 @@ def load_plugin(path: StrPath) -> list[str]:
             raise InputError(f'{path} would hide the built-in "{file.stem}"; rename it, or pass it as the model')
         _models[file.stem] = get_model(file)
         return [file.stem]
-    module_name = f"pysub_plugin_{file.stem}_{hashlib.sha256(bytes(file)).hexdigest()[:8]}"
+    module_name = f"{PLUGIN_MODULE}{file.stem}_{hashlib.sha256(bytes(file)).hexdigest()[:8]}"
     spec = importlib.util.spec_from_file_location(module_name, file)
     if spec is None:
         raise InputError(f"the plugin {path} is neither a .py nor an .onnx file")

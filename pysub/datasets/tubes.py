@@ -1,6 +1,7 @@
 """CHF measurements in uniformly heated tubes."""
 
 import csv
+import hashlib
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -33,6 +34,14 @@ class TubeMeasurements:
     def __getitem__(self, rows: Array | slice) -> "TubeMeasurements":
         columns = {name: values[rows] for name, values in vars(self).items() if name != "extra"}
         return TubeMeasurements(**columns, extra={name: values[rows] for name, values in self.extra.items()})
+
+    def digests(self) -> list[str]:
+        """Return a short hash a row, by which the same measurement is known in another table. Units may round it."""
+        rows = zip(self.diameter, self.heated_length, self.pressure, self.mass_flux, self.chf, strict=True)
+        return [
+            hashlib.sha256(" ".join(f"{value * 1.0000123:.3e}" for value in row).encode()).hexdigest()[:10]
+            for row in rows
+        ]
 
     def conditions(self) -> Conditions:
         return Conditions(**{name: getattr(self, name) for name in TUBE})

@@ -43,7 +43,8 @@ def panels(
 
 def label(axes: Any, x: str, y: str, title: str = "") -> None:
     """Name the axes, and add a legend if anything drawn has a label."""
-    axes.set(xlabel=x, ylabel=y)
+    axes.set_xlabel(x, parse_math=False)
+    axes.set_ylabel(y, parse_math=False)
     axes.set_title(title, fontsize=10, y=1.0, parse_math=False)
     if axes.get_legend_handles_labels()[0]:
         axes.legend(fontsize=8, frameon=False)

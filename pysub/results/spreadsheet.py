@@ -1,9 +1,15 @@
-"""Values as cells of a CSV file that a spreadsheet will open."""
+"""Values as cells of a CSV or Excel file, in which text stays text."""
 
+import csv
+import io
 import math
 import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
+EXCEL_ROWS = 1_048_576
+_PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?([eE][+-]?[0-9]{1,2})?")  # not an ID such as 007
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _NUMBER = re.compile(r"[+-]?[0-9.,]+([eE][+-]?[0-9]+)?")
 
@@ -23,3 +29,26 @@ def cell_text(value: Any) -> str:
             else value
         )
     return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def write_workbook(path: Path, header: Sequence[str], csv_pieces: Iterable[str]) -> None:
+    """Write CSV rows from `cell_text` as an Excel sheet, with plain numbers as numbers and all else as text."""
+    import openpyxl
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+
+    book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet("results")
+
+    def cell(text: str) -> Any:
+        if not text or _PLAIN_NUMBER.fullmatch(text):
+            return float(text) if text else None
+        unquoted = text[1:] if text[0] == "'" and cell_text(text[1:]) == text else text
+        written = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("", unquoted))
+        written.data_type = "s"
+        return written
+
+    sheet.append([cell(title) for title in header])
+    for piece in csv_pieces:
+        for row in csv.reader(io.StringIO(piece, newline="")):
+            sheet.append([cell(text) for text in row])
+    book.save(path)

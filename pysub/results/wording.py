@@ -90,3 +90,29 @@ def summary_rows(summary: Summary) -> list[tuple[str, str]]:
             ("Final state", f"{'steady' if summary['steady'] else 'still changing'} at {summary['end_time']:.4g} s")
         )
     return rows
+
+
+def uncertainty_headline(summary: Summary) -> str:
+    by = f"{summary['model']}, {_METHODS[summary['method']]}"
+    return f"95/95 lower bound on the minimum DNBR: {summary['min_dnbr_95_95']:.3f} ({by})"
+
+
+def uncertainty_rows(summary: Summary) -> list[tuple[str, str]]:
+    quantiles, samples, probability = summary["quantiles"], summary["samples"], summary["crisis_probability"]
+    return [
+        ("Nominal", f"{summary['nominal']:.3f}"),
+        ("Mean and standard deviation", f"{summary['mean']:.3f} ± {summary['std']:.3f}"),
+        ("5th, 50th and 95th percentiles", ", ".join(f"{quantiles[level]:.3f}" for level in ("0.05", "0.5", "0.95"))),
+        ("Probability of crisis", f"{probability:.2%}" if probability else f"none in {samples:,} samples"),
+        (
+            "Samples",
+            f"{samples:,}, seed {summary['seed']}; the bound is rank {summary['wilks_rank']} of {summary['wilks_samples']:,} more",
+        ),
+        *(
+            (
+                f"Effect of {name}",
+                f"{each['effect']:+.4f} a standard deviation, {each['variance_share']:.0%} of the variance",
+            )
+            for name, each in summary["sensitivity"].items()
+        ),
+    ]

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from pysub.arrays import Array
+    from pysub.results.report import Page
 
 # Each is a module of this package with a `run_suite(options: Options) -> Findings`.
 SUITES = ("nrc", "bennett", "nonuniform", "bennett-wall", "void", "bundle", "diffusion")
@@ -91,3 +92,29 @@ def run_suite(name: str, options: Options) -> Findings:
     if name not in SUITES:
         raise InputError(unknown("suite", name, SUITES))
     return import_module(f"pysub.validation.{name.replace('-', '_')}").run_suite(options)
+
+
+def validation_page(record: dict[str, Any], folder: Path) -> "Page":
+    """Return the report of what `Findings.write` left in a folder."""
+    from pysub.results.report import Page, TextTable
+
+    summary = record["summary"]
+    images = [folder / Path(name).with_suffix(".png").name for name in record["figures"]]
+    scored = summary.get("models", {})
+    return Page(
+        *(
+            f"Validation: {record['suite']}",
+            record["verdict"],
+            "bad" if summary.get("failed") else "plain",
+            record["pysub_version"],
+        ),
+        tables=[TextTable(**table) for table in record["tables"]],
+        plots=[(image.stem, image.read_bytes()) for image in images],
+        input_text="\n".join(
+            f"{key}: {summary[key]}" for key in ("suite", "data", "split", "method", "cases") if key in summary
+        ),
+        models={
+            name: {"checksum": each["checksum"], "citation": ""} for name, each in scored.items() if "checksum" in each
+        },
+        warnings=record["notices"],
+    )

@@ -1,0 +1,53 @@
+"""Numbers as spreadsheets write them, with either decimal mark and any digit grouping."""
+
+import re
+from collections.abc import Iterable
+
+_PLAIN = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
+_FIGURE = re.compile(
+    r"([+-]?[0-9.,]*(?:[ '\u2019\u00a0\u202f\u2009][0-9]{3}(?![0-9]))*[0-9.,]*(?:[eE][+-]?[0-9]+)?)\s*(.*)", re.DOTALL
+)
+_SPACERS = re.compile(r"[ '\u2019\u00a0\u202f\u2009]")
+_EITHER = re.compile(r"[+-]?[1-9][0-9]{0,2}([.,])[0-9]{3}")  # 1,234: a decimal, or a thousand and more
+_GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}([.,])[0-9]{3}(?:\1[0-9]{3})*(?:(?!\1)[.,][0-9]*)?")
+
+
+def _split(cell: str) -> tuple[str, str]:
+    match = _FIGURE.fullmatch(cell[:100].replace("\u2212", "-"))
+    assert match is not None  # every part of the pattern is optional
+    return _SPACERS.sub("", match[1]), match[2]
+
+
+def decimal_mark(cells: Iterable[str]) -> str:
+    """Return the decimal mark that the unambiguous cells use: "." by default, and "" if they use both."""
+    marks = set()
+    for cell in cells:
+        if "," in cell or ("." not in marks and "." in cell):
+            figure = _split(cell)[0]
+            if not _EITHER.fullmatch(figure) and re.search("[0-9]", figure):
+                grouped = _GROUPED.fullmatch(figure)
+                marks |= {".", ","} - {grouped[1]} if grouped else set(figure) & {".", ","}
+    return "" if len(marks) > 1 else marks.pop() if marks else "."
+
+
+def read_number(cell: str, mark: str) -> tuple[str, str]:
+    """Return a cell's number with a decimal point, and whatever follows it, or raise a ValueError.
+
+    >>> read_number("1.234,5 kPa", ","), read_number("6,895", ",")
+    (('1234.5', 'kPa'), ('6.895', ''))
+    """
+    if mark == "." and _PLAIN.fullmatch(cell):
+        return cell, ""
+    figure, rest = _split(cell)
+    if either := _EITHER.fullmatch(figure):
+        if either[1] != mark:
+            decimal, whole = figure.replace(",", "."), figure.replace(either[1], "")
+            raise ValueError(
+                f'"{cell}" is ambiguous: it may be {decimal} or {whole}; use one decimal mark and no digit grouping'
+            )
+    elif grouped := _GROUPED.fullmatch(figure):
+        figure = figure.replace(grouped[1], "")
+    figure = figure.replace(",", ".")
+    if not _PLAIN.fullmatch(figure):
+        raise ValueError(f'"{cell[:40]}" is not a number' if cell else "the cell is empty")
+    return figure, rest

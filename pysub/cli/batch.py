@@ -1,0 +1,72 @@
+"""`pysub batch`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pysub.cli import common
+from pysub.errors import InputError, NoResultError
+from pysub.files import check_outputs
+
+_SWEEP_HELP = (
+    'Vary a key: inlet.mass_flux="500:3000:6 kg/m2/s" (first:last:count), or a list with commas. Repeat it for a grid.'
+)
+
+
+def batch(
+    table: Annotated[
+        Path, typer.Argument(metavar="CASES", help="A CSV or Excel table of cases, or a case file to sweep.")
+    ],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The .csv or .xlsx file to write.")],
+    base: Annotated[
+        Path | None, typer.Option("--base", "--case", help="A case file whose values the table overrides.")
+    ] = None,
+    sweeps: Annotated[list[str] | None, typer.Option("--sweep", metavar="KEY=VALUES", help=_SWEEP_HELP)] = None,
+    settings: common.Settings = None,
+    models: common.Models = None,
+    method: common.Method = None,
+    critical_power: Annotated[bool, typer.Option("--critical-power", help="Find each case's critical power.")] = False,
+    dnbr: Annotated[
+        float | None, typer.Option(metavar="LIMIT", help="Find the power that gives this minimum DNBR.")
+    ] = None,
+    plugins: common.Plugins = None,
+    workers: common.Workers = None,
+    scheduler: common.Scheduler = None,
+    as_json: common.Json = False,
+) -> None:
+    """Run a table of cases or a sweep. If it is cut short, the same command resumes it."""
+    from pysub.case.loading import load_case
+    from pysub.studies.batch import Study
+    from pysub.studies.workers import Pool
+
+    check_outputs([output], [table, base, *(plugins or ())])
+    is_case = table.suffix.lower() in (".yaml", ".yml")
+    if is_case and base:
+        raise InputError("give one case file: as the base of a table, or alone to sweep")
+    base = table if is_case else base
+    if settings and not base:
+        raise InputError("--set changes the base case, and there is none; give one with --base")
+    case = load_case(base, common.changes(settings)) if base else None
+    common.load_plugins(plugins)
+    limit = dnbr if dnbr is not None else 1.0 if critical_power else None
+    with common.working() as progress:
+        study = Study(
+            None if is_case else table, case, common.assignments(sweeps, "--sweep"), models or (), method, limit
+        )
+        if study.passed_through:
+            common.warn(f"copied to the output, but not used: {', '.join(study.passed_through)}", "note")
+        tally = study.write(output, Pool(workers, scheduler), progress)
+    if as_json:
+        common.print_json(
+            {"cases": study.size, "statuses": tally.statuses, "resumed": tally.resumed, "output": str(output)}
+        )
+    else:
+        counts = ", ".join(f"{count:,} {status}" for status, count in tally.statuses.most_common())
+        typer.echo(f"Wrote {study.size:,} cases to {output}: {counts}")
+    for reason in tally.reasons:
+        common.warn(reason)
+    if set(tally.statuses) == {"invalid"}:
+        raise InputError("no row holds a valid case")
+    if "ok" not in tally.statuses:
+        raise NoResultError("no row has a complete result")

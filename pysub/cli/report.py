@@ -1,0 +1,51 @@
+"""`pysub report`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pysub.cli import common
+from pysub.files import check_outputs
+
+_SOURCE_HELP = "A case (.yaml), a result (.h5), a batch's output (.csv, .xlsx), an uncertainty study (.json) or a validation folder."
+
+
+def report(
+    source: Annotated[Path, typer.Argument(help=_SOURCE_HELP)],
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="The page to write; by default, named after the source.")
+    ] = None,
+    model: common.Model = None,
+    settings: common.Settings = None,
+    plugins: common.Plugins = None,
+) -> None:
+    """Write one self-contained HTML page to hand in."""
+    from pysub.errors import InputError
+    from pysub.results.report import result_page, write_page
+
+    output = output or (source / "report.html" if source.is_dir() else source.with_suffix(".html"))
+    check_outputs([output], [source, source / "summary.json", model, *(plugins or ())])
+    suffix = source.suffix.lower()
+    if suffix in (".yaml", ".yml"):
+        from pysub.analysis.run import run
+        from pysub.case.loading import load_case
+
+        common.load_plugins(plugins)
+        page = result_page(run(load_case(source, common.changes(settings)), model))
+    elif model or settings:
+        raise InputError("--model and --set apply only when the source is a case file")
+    elif suffix in (".csv", ".xlsx"):
+        from pysub.studies.pages import batch_page
+
+        page = batch_page(source)
+    elif source.is_dir() or suffix == ".json":
+        from pysub.cli.records import record_page
+
+        page = record_page(source / "summary.json" if source.is_dir() else source)
+    else:
+        from pysub.results.hdf5 import load_result
+
+        page = result_page(load_result(source))
+    write_page(page, output)
+    typer.echo(f"Wrote {output}")

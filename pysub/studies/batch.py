@@ -1,0 +1,213 @@
+"""A table of cases, a sweep, or both."""
+
+import csv
+import hashlib
+import json
+import logging
+import math
+import os
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice, product
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from pysub import __version__
+from pysub.analysis.critical_power import check_limit
+from pysub.analysis.run import model_reference
+from pysub.case.document import Document
+from pysub.case.loading import load_case
+from pysub.case.schema import Case, read_method
+from pysub.case.tables.columns import RIVALS
+from pysub.case.tables.sources import MAX_ROWS
+from pysub.case.tables.table import Format, Table
+from pysub.chf.registry import get_model, own_models
+from pysub.errors import InputError
+from pysub.files import StrPath, check_outputs, replacing
+from pysub.progress import Progress, silent
+from pysub.results.spreadsheet import EXCEL_ROWS, cell_text, write_workbook
+from pysub.studies.evaluation import Question, chunk_size
+from pysub.studies.job import Item, Job
+from pysub.studies.journal import journal_for
+from pysub.studies.sweeps import read_sweeps
+from pysub.studies.workers import Pool, map_chunks
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Sweeps = Mapping[str, str | Sequence[object]]
+
+
+class Tally(NamedTuple):
+    statuses: Counter[str]
+    reasons: list[str]  # the first few
+    resumed: int  # rows that an earlier attempt had finished
+
+
+def batch(
+    table: Any = None,
+    *,
+    base: Case | StrPath | None = None,
+    sweep: Sweeps | None = None,
+    models: str | Sequence[StrPath] = (),
+    method: str | None = None,
+    critical_power: bool = False,
+    dnbr: float = 1.0,
+    output: StrPath | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> "pd.DataFrame | Tally":
+    """Run every row of a table (a file, a DataFrame or a dict of columns) at every point of a sweep, over a base case.
+
+    Return a DataFrame of the input columns, `status`, `reason` and each run's figures. With an `output` file, write
+    them there instead, resuming if an earlier attempt was cut short, and return how many rows have each status.
+    """
+    study = Study(
+        table,
+        base,
+        sweep or {},
+        [models] if isinstance(models, str) else models,
+        method,
+        dnbr if critical_power else None,
+    )
+    pool = Pool(workers, scheduler)
+    return study.frame(pool) if output is None else study.write(Path(output), pool)
+
+
+class Study:
+    def __init__(
+        self,
+        table: Any,
+        base: Case | StrPath | None,
+        sweep: Sweeps,
+        models: Sequence[StrPath],
+        method: str | None,
+        limit: float | None,
+    ) -> None:
+        self.base = base if base is None or isinstance(base, Case) else load_case(base)
+        self.sweeps = read_sweeps(sweep)
+        if table is None and not (self.base and self.sweeps):
+            raise InputError("a batch needs a table of cases, or a base case and a sweep")
+        self.table = None if table is None else Table(table)
+        self.inputs = [
+            table if isinstance(table, str | os.PathLike) else None,
+            self.base and self.base.document.path,
+            *models,
+        ]
+        self.size = math.prod([self.table.size if self.table else 1, *(len(each.figures) for each in self.sweeps)])
+        if self.size > MAX_ROWS:
+            raise InputError(f"this makes {self.size:,} cases, and the limit is {MAX_ROWS:,}")
+        document = self.base.document if self.base else Document({})
+        if self.table and not self.base:
+            document = self._check_complete(self.table, limit is not None)
+        question = Question(
+            tuple(dict.fromkeys(map(str, models))) or (None,),
+            method and read_method(method),
+            None if limit is None else check_limit(limit),
+        )
+        self.models = {name: get_model(name) for name in self._model_references(question, document)}
+        labels = [self.models[name].name for name in question.models if name]
+        if len(set(labels)) < len(labels):
+            raise InputError(f"two of the models have the same name: {', '.join(labels)}")
+        form = self.table.format if self.table else Format("", [], {}, ".")
+        self.job = Job(document, form, [each._replace(figures=()) for each in self.sweeps], question, labels)
+        self.chunk = chunk_size(self.base, question)
+        self.chunks = -(-self.size // self.chunk)
+
+    @property
+    def passed_through(self) -> list[str]:
+        used = {column.position for column in self.job.table.columns.values()}
+        return [title for position, title in enumerate(self.job.table.titles) if title and position not in used]
+
+    def frame(self, pool: Pool) -> "pd.DataFrame":
+        import pandas as pd
+
+        header = self.job.header()
+        frames = [
+            pd.DataFrame(rows, columns=header)
+            for rows in map_chunks(self.job.rows, self._chunks(0), self.chunks, pool, self.models)
+        ]
+        frame = pd.concat(frames, ignore_index=True)
+        for position in range(len(header)):
+            column = frame.iloc[:, position]
+            is_input = position < header.index("status")
+            if is_input or column.dtype == object:
+                frame.isetitem(position, _as_numbers(column.mask(column == "") if is_input else column))
+        return frame
+
+    def write(self, output: Path, pool: Pool, progress: Progress = silent) -> Tally:
+        check_outputs([output], self.inputs)
+        if output.suffix.lower() == ".xlsx" and self.size >= EXCEL_ROWS:
+            raise InputError(f"{self.size:,} rows do not fit in a worksheet; write a .csv file")
+        with journal_for(output, self._fingerprint()) as journal:
+            done = len(journal)
+            resumed = min(done * self.chunk, self.size)
+            if resumed:
+                logging.getLogger("pysub").warning(f"Resuming after {resumed:,} finished rows.")
+            for index, outputs in enumerate(
+                map_chunks(self.job.text, self._chunks(done), self.chunks - done, pool, self.models), done + 1
+            ):
+                journal.add(*outputs)
+                progress("Solving", min(index * self.chunk, self.size), self.size)
+            with replacing(output) as temporary:
+                if output.suffix.lower() == ".xlsx":
+                    write_workbook(temporary, self.job.header(), journal.read("text"))
+                else:
+                    with open(temporary, "w", newline="", encoding="utf-8") as file:
+                        csv.writer(file).writerow(map(cell_text, self.job.header()))
+                        file.writelines(journal.read("text"))
+            tallies = [json.loads(tally) for tally in journal.read("tally")]
+        reasons = list(islice((reason for _, some in tallies for reason in some), 3))
+        return Tally(sum((Counter(counts) for counts, _ in tallies), Counter()), reasons, resumed)
+
+    def _check_complete(self, table: Table, finds_power: bool) -> Document:
+        """Without a base case the columns and sweeps must make whole cases. Return what stands in for the base."""
+        given = {each.heading.name for each in self.sweeps} | table.format.columns.keys()
+        section = (
+            ()
+            if any(name.startswith("tube.") and name.endswith(("pitch", "area")) for name in given)
+            else (("diameter",),)
+        )
+        needs = (*section, ("heated_length",), ("pressure",), *RIVALS[: 2 if finds_power else 3])
+        table.require(*(group for group in needs if not given & set(group)))
+        return Document({} if given & set(RIVALS[2]) else {"power": {"total": "0 W"}})
+
+    def _model_references(self, question: Question, base: Document) -> set[str]:
+        """Return every model that some case will use."""
+        if question.models != (None,):
+            return set(map(str, question.models))
+        named = {
+            base.get("chf.model"),
+            *(figure for each in self.sweeps if each.heading.name == "model" for figure in each.figures),
+        }
+        if self.table and (column := self.table.format.columns.get("model")):
+            named |= {cells[column.position] for _, cells in self.table.rows()}
+        return {model_reference(name or None, base) for name in named}
+
+    def _chunks(self, first: int) -> Iterator[list[Item]]:
+        rows = self.table.rows() if self.table else iter([(0, list[str]())])
+        figures = [each.figures for each in self.sweeps]
+        items = islice(((row, point) for row in rows for point in product(*figures)), first * self.chunk, None)
+        return iter(lambda: list(islice(items, self.chunk)), [])
+
+    def _fingerprint(self) -> str:
+        checksums = sorted((name, model.checksum) for name, model in (own_models() | self.models).items())
+        digest = hashlib.sha256(
+            repr((__version__, self.job[1:], self.job.base.data, self.sweeps, self.chunk, checksums)).encode()
+        )
+        for row in self.table.rows() if self.table else ():
+            digest.update(repr(row).encode())
+        return digest.hexdigest()
+
+
+def _as_numbers(column: "pd.Series") -> "pd.Series":
+    """Return a column as numbers if all of it is numbers that survive the trip, so that an ID like 007 stays text."""
+    import pandas as pd
+
+    present = column.dropna()
+    if len(present) and (isinstance(present.iloc[0], bool) or present.astype(str).str.match(r"0[0-9]").any()):
+        return column
+    try:
+        return pd.to_numeric(column)
+    except ValueError:
+        return column

@@ -1,0 +1,101 @@
+"""One chunk of a batch: from rows of a table to cases, and from their answers to rows of output."""
+
+import csv
+import io
+import json
+from collections import Counter
+from typing import Any, NamedTuple
+
+from pysub import __version__
+from pysub.analysis.critical_power import LEADING_KEYS
+from pysub.analysis.run import BUNDLE_KEYS
+from pysub.analysis.summary import KEYS
+from pysub.case.document import Document
+from pysub.case.schema import ALTERNATIVES, Case
+from pysub.case.tables.sources import Row
+from pysub.case.tables.table import Format
+from pysub.errors import InputError
+from pysub.results.spreadsheet import cell_text
+from pysub.studies.evaluation import OK, Answer, Question, answer_all
+from pysub.studies.sweeps import Sweep
+
+# A row of the table, and a figure from each sweep.
+Item = tuple[Row, tuple[str, ...]]
+_NESTED = ("min_dnbr_quantiles", "chf_parts")
+_REASONS_SHOWN = 3
+
+
+class Job(NamedTuple):
+    base: Document
+    table: Format
+    sweeps: list[Sweep]  # for their headings alone
+    question: Question
+    labels: list[str]  # by which several models' columns are told apart
+
+    @property
+    def keys(self) -> list[str]:
+        critical, bundle = self.question.dnbr_limit is not None, "bundle" in self.base.data
+        return [key for key in (*LEADING_KEYS * critical, *KEYS, *BUNDLE_KEYS * bundle) if key not in _NESTED]
+
+    def header(self) -> list[str]:
+        own = [*self.keys, "model_checksum"]
+        if len(self.labels) > 1:
+            own = [f"{label}_{key}" for key in ("status", *own) for label in self.labels]
+        outputs = ["status", "reason", *own, "pysub_version"]
+        inputs = [*self.table.titles, *(sweep.title for sweep in self.sweeps)]
+        return [*(f"input_{title}" if title.lower() in outputs else title for title in inputs), *outputs]
+
+    def rows(self, items: list[Item]) -> list[list[Any]]:
+        cells, cases = zip(*map(self._case, items), strict=True)
+        keys = self.keys
+        return [
+            [*inputs, *self._outputs(answers, keys), __version__]
+            for inputs, answers in zip(cells, answer_all(cases, self.question), strict=True)
+        ]
+
+    def text(self, items: list[Item]) -> tuple[str, str]:
+        """Return the rows as CSV, and as JSON how many have each status, with the first few reasons."""
+        rows, buffer, status = self.rows(items), io.StringIO(), len(self.table.titles) + len(self.sweeps)
+        csv.writer(buffer).writerows(map(cell_text, row) for row in rows)
+        reasons = [row[status + 1] for row in rows if row[status] != OK][:_REASONS_SHOWN]
+        return buffer.getvalue(), json.dumps([Counter(row[status] for row in rows), reasons])
+
+    def _case(self, item: Item) -> tuple[list[str], Case | InputError]:
+        """Return the row's cells, with its numbers spelt plainly, and its case or what is wrong with it."""
+        row, figures = item
+        cells, changes = [*row[1][: len(self.table.titles)], *figures], {}
+        try:
+            self.table.check_width(row)
+            for column in self.table.columns.values():
+                if cells[column.position]:  # an empty cell keeps the base case's value
+                    figure, unit = self.table.read(row, column)
+                    changes[column.heading.key] = f"{figure} {unit}".strip()
+                    cells[column.position] = figure if unit == column.heading.unit else changes[column.heading.key]
+                elif column.heading.quantities and not self.base.data:
+                    raise self.table.problem(row[0], column, "the cell is empty")
+            changes |= {
+                sweep.heading.key: f"{figure} {sweep.heading.unit}".strip()
+                for sweep, figure in zip(self.sweeps, figures, strict=True)
+            }
+        except InputError as error:
+            return cells, error
+        try:
+            return cells, Case.from_document(self.base.replace(changes, ALTERNATIVES))
+        except InputError as error:
+            return cells, InputError(f"{self.table.name}, row {row[0]}: {error}") if self.table.name else error
+
+    def _outputs(self, answers: list[Answer], keys: list[str]) -> list[Any]:
+        values = [[*map(answer.summary.get, keys), answer.checksum[:16]] for answer in answers]
+        warnings = keys.index("warnings")
+        for each in values:
+            each[warnings] = "; ".join(each[warnings] or ())
+        if len(answers) == 1:
+            return [answers[0].status, answers[0].reason, *values[0]]
+        status = next((answer.status for answer in answers if answer.status != OK), OK)
+        reason = "; ".join(dict.fromkeys(answer.reason for answer in answers if answer.reason))
+        return [
+            status,
+            reason,
+            *(answer.status for answer in answers),
+            *(cell for side in zip(*values, strict=True) for cell in side),
+        ]

@@ -1,0 +1,59 @@
+"""Scores every model on a user's own CHF measurements."""
+
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from pysub.chf.model import ChfModel
+from pysub.chf.registry import CORRELATIONS, LEARNED
+from pysub.datasets.measurements import read_measurements
+from pysub.datasets.nrc import NRC_FILE, load_nrc
+from pysub.validation.chf_plots import residuals
+from pysub.validation.replay import replay, usable_models
+from pysub.validation.scoring import add_subset, score
+from pysub.validation.suites import Findings, Options
+
+# The NRC rows to which each built-in model was fitted.
+_FITTED_TO = {"lut2006": "all"} | dict.fromkeys(LEARNED, "train")
+
+
+def score_file(path: Path, options: Options) -> Findings:
+    data, notices = read_measurements(path), list[str]()
+    models = usable_models(options, (*CORRELATIONS, *LEARNED), notices)
+    replayed = replay(data, models, options)
+    findings = score("data", data, models, replayed, options, {})
+    predicted = {name: columns["chf"] for name, columns in replayed.predictions.items()}
+    common = ~np.isnan(list(predicted.values())).any(axis=0)
+    add_subset(
+        findings, "common", "Error in % on the rows for which every model gives a CHF", replayed, data.chf, common
+    )
+    findings.summary["data"] = path.name
+    findings.figures["residuals"] = partial(residuals, predicted, data, replayed.quality)
+
+    digests, known = data.digests(), dict[str, set[str]]()
+    for model in models:
+        seen = _training_digests(model, known)
+        count = None if seen is None else sum(digest in seen for digest in digests)
+        findings.summary["models"][model.name]["trained_on"] = count
+        if count:
+            notices.append(
+                f"{model.name} was trained on {count:,} of these {len(data):,} rows, so its score here is too good"
+            )
+    if not NRC_FILE.is_at_hand() and (fitted := [model.name for model in models if model.name in _FITTED_TO]):
+        notices.append(
+            f"{', '.join(fitted)}: fitted to the NRC database, which is not at hand to check for rows in common"
+        )
+    findings.notices += notices
+    return findings
+
+
+def _training_digests(model: ChfModel, by_split: dict[str, set[str]]) -> set[str] | None:
+    """Return the rows that a model was fitted to, or None if they are unknown."""
+    if "row_digests" in model.record:
+        return set(model.record["row_digests"])
+    if (split := _FITTED_TO.get(model.name)) is None or not NRC_FILE.is_at_hand():
+        return None
+    if split not in by_split:
+        by_split[split] = set(load_nrc(split).digests())
+    return by_split[split]
