@@ -27,10 +27,11 @@ def result_of(system: System, model: ChfModel, method: str, outcome: Outcome) ->
 
 def _contents(system: System, model: ChfModel, method: str, outcome: Outcome) -> tuple[str, dict[str, Array]]:
     """Return the input text and every array. Many callers read only the summary, so this waits until it is needed."""
-    case, (clock, cells, walls, rings) = system.cases[0], outcome.states
-    water, pressures = system.local_water(outcome.states), system.pressures(outcome.states)
+    case, (states, history) = system.cases[0], outcome.history()
+    clock, cells, walls, rings = states
+    water, pressures = system.local_water(states), system.pressures(states)
     # Without a result it is unknown whether the wall is wet wherever the model abstained.
-    unknown = np.isnan(outcome.dnbr) & (system.flux_per_watt > 0) & bool(outcome.verdicts[0].problem)
+    unknown = np.isnan(history) & (system.flux_per_watt > 0) & bool(outcome.verdicts[0].problem)
     fields = {
         "z": system.edges[0, 1:],
         "faces": system.edges[0],
@@ -49,7 +50,7 @@ def _contents(system: System, model: ChfModel, method: str, outcome: Outcome) ->
         "fluid_temperature": cells["temperature"],
         "vapour_temperature": cells["vapour_temperature"],
         "heat_flux": walls["flux"],
-        "dnbr": outcome.dnbr,
+        "dnbr": history,
         "dry": walls["dry"] > 0,
         "wall_temperature": np.where(unknown, np.nan, walls["temperature"]),
         "inner_temperature": np.where(unknown, np.nan, rings["temperature"][..., -1]),

@@ -53,7 +53,6 @@ class Recorder:
         """Return the stored states, of whose rings only the innermost is kept, and their DNBR."""
         assert self._last is not None
         if not len(times := self._stored[-1][0]["time"]) or times[-1] != self._last[0]:
-            self._stride = 1
             self._stored.append(_copies(final, self._last[1][None], slice(None)))
         *states, dnbr = self._joined()
         return States(*states), dnbr

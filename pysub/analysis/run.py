@@ -67,7 +67,7 @@ def model_reference(named: str | None, document: Document) -> str:
 
 def bundle_figures(system: System, outcome: Outcome) -> dict[str, Any]:
     """Return the limiting rod and channel, and EPRI-1's minimum DNBR at the same moment for comparison."""
-    bundle, verdict, states = system.cases[0].bundle, outcome.verdicts[0], outcome.states
+    bundle, verdict, states = system.cases[0].bundle, outcome.verdicts[0], outcome.history()[0]
     assert bundle is not None
     if not verdict.summary:
         return dict.fromkeys(BUNDLE_KEYS)

@@ -1,5 +1,6 @@
 """Steady runs: one wet solve, the margin, and then the wall beyond any crisis."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,14 +18,13 @@ NOT_SETTLED = "the solver found no steady state"
 
 
 class Outcome(NamedTuple):
-    """A finished calculation. `states` and `dnbr` hold one snapshot a case, or one case's stored times."""
+    """A finished calculation, with one entry or snapshot a case."""
 
     summaries: list[dict[str, Any]]
     verdicts: list[Verdict]
     converged: Array
-    states: States
-    dnbr: Array
     margin: Margin  # at the time of the minimum
+    history: Callable[[], tuple[States, Array]]  # states and their DNBR: the steady ones, or a transient's stored steps
 
 
 def dry_shares(dnbr: Array) -> Array:
@@ -58,4 +58,4 @@ def judge_steady(system: System, settled: Settled, model: ChfModel, method: str,
         if case.bundle:  # it goes straight to its steady state
             figures["end_time"] = None
         summaries.append(summarise(case, model.name, method, verdict, figures, hottest, settled.choked[index]))
-    return Outcome(summaries, judged, settled.converged, states, margin.dnbr, margin)
+    return Outcome(summaries, judged, settled.converged, margin, lambda: (states, margin.dnbr))

@@ -1,5 +1,7 @@
 """Transients: blocks of compiled steps, each judged in one call to the CHF model and cut at the first change it makes."""
 
+from functools import partial
+
 import numpy as np
 
 from pysub.analysis.recorder import Recorder
@@ -168,8 +170,16 @@ def _outcome(
     figures["min_dnbr_time"] = recorder.least_time if verdict.summary else None
     summary = summarise(case, model.name, method, verdict, figures, np.asarray(recorder.hottest).tolist(), choked)
     summary["warnings"] += stale_profile_warning(system, final, figures["pressure_drop"])
+    last, final_dry = final.walls, final.walls["dry"] > 0
+    if (
+        not verdict.problem
+        and (final_dry & (last["can_wet"] == 0) & (last["critical_flux"] > 1.1 * last["flux"])).any()
+    ):
+        summary["warnings"].append(
+            "part of the wall ends dry only because it is too hot to wet; a quench front, which is not modelled, would rewet it"
+        )
     if not figures["steady"] and not (case.has_history and case.time and case.time.end):
         summary["warnings"].append(
             f"the run ended at {figures['end_time']:g} s, before it was steady: the steady margin may be lower"
         )
-    return Outcome([summary], [verdict], np.array([True]), *recorder.history(final), recorder.limiting)
+    return Outcome([summary], [verdict], np.array([True]), recorder.limiting, partial(recorder.history, final))

@@ -76,7 +76,9 @@ class Measure(Reader):
     def measure(self, value: Any) -> tuple[float, Quantity]:
         number, quantity = units.parse(value, *self.quantities)
         if not self.low <= number <= self.high:
-            limits = f"{self.low:.4g} to {self.high:.4g} {quantity.si}".strip()
+            spelling = units.split(value)[1]
+            factor, offset = units.find_unit(spelling, (quantity,))[0]
+            limits = f"{(self.low - offset) / factor:.5g} to {(self.high - offset) / factor:.5g} {spelling}".strip()
             raise ValueError(
                 f"{value} is outside {limits}, the range that pysub covers{self._likely_slip(value, quantity)}"
             )

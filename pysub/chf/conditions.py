@@ -95,11 +95,16 @@ class Conditions:
             changed._saturation = self._saturation
         return changed
 
-    def select(self, where: Array | slice) -> "Conditions":
-        """Return the points that a mask, or an index into the first axis, picks."""
-        return Conditions(
-            **{name: np.broadcast_to(value, self.shape)[where] if value.ndim else value for name, value in self.given.items()}
-        )
+    def select(self, where: Array | slice | int) -> "Conditions":
+        """Return the points that a mask picks, or the rows that a slice or an index of the first axis does."""
+        shape, by_row = self.shape, isinstance(where, slice)
+
+        def picked(values: Array) -> Array:
+            if not values.ndim or (by_row and (values.ndim < len(shape) or len(values) < shape[0])):
+                return values
+            return (values if by_row or values.shape == shape else np.broadcast_to(values, shape))[where]
+
+        return Conditions(**{name: picked(values) for name, values in self.given.items()})
 
     def flux_for(self, quality: ArrayLike) -> Array:
         """Return the uniform heat flux that brings this tube's exit to a quality: the heat balance."""

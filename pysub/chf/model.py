@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -44,6 +45,9 @@ class ChfModel:
     interpolates: Formula | None = None
     # parts(**conditions): named arrays that explain the CHF, such as a hybrid's base and correction.
     parts: Formula | None = None
+    # Whether `function` and `other_form` accept arrays that merely broadcast, which saves repeating a transient's
+    # pressure at every node.
+    broadcasts: bool = False
     # What training recorded: provenance, `unseen_source_mean`, ...
     record: Mapping[str, Any] = field(default_factory=dict)
 
@@ -83,11 +87,14 @@ class ChfModel:
         shape = (*(len(axis) for axis in leading), *conditions.shape)
         if 0 in shape:
             return np.empty(shape)
+        if self.broadcasts and formula in (self.function, self.other_form):
+            with np.errstate(all="ignore"):
+                return np.broadcast_to(formula(*map(conditions.__getitem__, _parameters(formula))), shape)
         returned = self.call(formula, conditions, *leading)
         values = np.asarray(returned) if isinstance(returned, np.ndarray | np.generic | float | int | list) else None
         if values is None or values.dtype.kind not in "fiub":
             raise self.error(f"returned {type(returned).__name__}, not an array of real numbers")
-        points = np.prod(conditions.shape, dtype=int) if conditions.shape else 1
+        points = math.prod(conditions.shape)
         given = (points // shape[-1], shape[-1]) if self.basis == "profile" else (points,)
         expected = (*shape[: len(leading)], *given)
         if values.shape != expected:

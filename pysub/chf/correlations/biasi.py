@@ -44,6 +44,7 @@ def biasi_inlet(
         "homogeneous_void": (0.5, 1),  # the published x > rho_g / (rho_f + rho_g)
         "inlet_subcooling": (0, np.inf),
     },
+    broadcasts=True,
     citation="Biasi, Clerici, Garribba, Sala and Tozzi, Energia Nucleare 14 (1967) 530",
 )
 def biasi(pressure: Array, mass_flux: Array, diameter: Array, quality: Array) -> Array:

@@ -37,10 +37,16 @@ def bowring_local(pressure: Array, mass_flux: Array, diameter: Array, latent_hea
         "diameter": (2e-3, 45e-3),
         "heated_length": (0.15, 3.7),
     },
+    broadcasts=True,
     citation="Bowring, report AEEW-R789 (1972)",
 )
 def bowring(
-    pressure: Array, mass_flux: Array, diameter: Array, latent_heat: Array, heated_length: Array, inlet_subcooling: Array
+    pressure: Array,
+    mass_flux: Array,
+    diameter: Array,
+    latent_heat: Array,
+    heated_length: Array,
+    inlet_subcooling: Array,
 ) -> Array:
     """Return q = (A + D G dh / 4) / (C + L) in W/m2."""
     a, c = _coefficients(pressure, mass_flux, diameter, latent_heat)

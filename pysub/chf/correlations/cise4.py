@@ -39,6 +39,7 @@ def cise4_inlet(
         "heated_length": (0.76, 3.66),
         "quality": (0, 1),
     },
+    broadcasts=True,
     citation="Gaspari, Hassid and Lucchini (1974), after Bertoletti et al. (1965)",
 )
 def cise4(

@@ -37,6 +37,7 @@ def hall_mudawar_inlet(
         "quality": (-1, -0.05),
         "length_ratio": (2, 200),
     },
+    broadcasts=True,
     citation="Hall and Mudawar, International Journal of Heat and Mass Transfer 43 (2000) 2605",
 )
 def hall_mudawar(

@@ -15,6 +15,7 @@ from pysub.chf.registry import chf_model
         "density_ratio": (3e-4, 0.41),
         "inlet_subcooling": (0, np.inf),
     },
+    broadcasts=True,
     citation="Katto and Ohno, International Journal of Heat and Mass Transfer 27 (1984) 1641",
 )
 def katto_ohno(

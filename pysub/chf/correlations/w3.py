@@ -19,10 +19,16 @@ _QUALITY_LIMIT = 0.3
         "heated_length": (0.254, 3.7),
         "inlet_enthalpy": (930e3, np.inf),
     },
+    broadcasts=True,
     citation="Tong, Journal of Nuclear Energy 21 (1967) 241",
 )
 def w3(
-    pressure: Array, mass_flux: Array, quality: Array, diameter: Array, hydraulic_diameter: Array, inlet_subcooling: Array
+    pressure: Array,
+    mass_flux: Array,
+    quality: Array,
+    diameter: Array,
+    hydraulic_diameter: Array,
+    inlet_subcooling: Array,
 ) -> Array:
     """Return the CHF in W/m2 with Tong's cold-wall factor. The vendor-specific spacer factor is left at 1."""
     mpa, x = pressure / 1e6, quality
