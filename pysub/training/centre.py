@@ -22,7 +22,7 @@ PRIOR = "katto-ohno"  # what a model without a base falls back on, far from any 
 _INVENTED_PER_STEP = 6
 _NEIGHBOURHOOD = np.array([0.2, 0.3, 0.35, 0.25, 0.07])[:, None]  # the spread of invented tubes about real ones
 _TREND_STEP = np.array([0.1, 0.03])  # in the length and subcooling coordinates
-_TREND_MARGIN = 0.03
+_TREND_MARGIN = 0.05
 # Columns after the features, in the tables of real and of invented tubes.
 _START, _TARGET, _WEIGHT = range(len(FEATURE_SCALES), len(FEATURE_SCALES) + 3)
 
@@ -51,12 +51,15 @@ def fit_centre(
 
 
 def _invent(real: Array, series: Array, encoder: Encoder, count: int, rng: np.random.Generator) -> Array:
-    """Return coordinates: 60% scattered about the measurements, favouring small series, and the rest anywhere."""
+    """Return coordinates: 70% scattered about the measurements, favouring small series, and the rest anywhere."""
     _, member_of, sizes = np.unique(series, return_inverse=True, return_counts=True)
     odds = sizes[member_of] ** -0.5
-    near = real[:, rng.choice(len(odds), count, p=odds / odds.sum())] + _NEIGHBOURHOOD * rng.standard_normal((5, count))
-    anywhere = rng.uniform(encoder.box.low - 2 * EDGE, encoder.box.high + 2 * EDGE, (5, count))
-    coordinates = np.where(rng.random(count) < 0.6, near, anywhere)
+    spread = _NEIGHBOURHOOD * rng.uniform(0.3, 1.7, count)
+    near = real[:, rng.choice(len(odds), count, p=odds / odds.sum())] + spread * rng.standard_normal((5, count))
+    shortest = encoder.box.low - 2 * EDGE
+    shortest[LENGTH] -= 2.5  # nodes near an inlet are far shorter than any experiment
+    anywhere = rng.uniform(shortest, encoder.box.high + 2 * EDGE, (5, count))
+    coordinates = np.where(rng.random(count) < 0.7, near, anywhere)
     # An inlet colder than ice is folded back into the liquid range.
     water = Saturation(Tubes.at(coordinates).pressure)
     coldest = np.log1p(water.liquid_enthalpy / water.latent_heat)

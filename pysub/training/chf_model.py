@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from copy import copy
 from dataclasses import dataclass, replace
 from threading import Event
 from typing import Any
@@ -27,6 +28,8 @@ from pysub.training.export import provenance, to_onnx
 from pysub.training.network import Network, Trainer, evaluator
 from pysub.training.recipes import ChfRecipe
 
+_GAINS = (0.0, 0.25, 0.5, 0.75, 1.0)
+
 
 @dataclass(frozen=True)
 class Fitted:
@@ -36,12 +39,20 @@ class Fitted:
     def predict(self, rows: TubeMeasurements) -> Array:
         return self.model.chf(Tubes.of(rows.conditions()))
 
+    def with_gain(self, gain: float) -> "Fitted":
+        """Return a copy whose correction is scaled."""
+        centre = copy(self.networks["centre"])
+        centre.weights, centre.biases = ([*part[:-1], gain * part[-1]] for part in (centre.weights, centre.biases))
+        networks = self.networks | {"centre": centre}
+        return Fitted(replace(self.model, networks=evaluator(networks)), networks)
+
 
 def fit_model(recipe: ChfRecipe, rows: TubeMeasurements, trainer: Trainer) -> Fitted:
     """Fit everything but the intervals."""
     tubes = Tubes.of(rows.conditions())
     coordinates = tubes.coordinates()
-    encoder = Encoder(Box.around(coordinates), get_model(recipe.base) if recipe.base else None)
+    base = get_model(recipe.base) if recipe.base else None
+    encoder = Encoder(Box.around(coordinates), base, fades=recipe.cautious and base is not None)
     density = fit_density(coordinates, trainer.rng)
     networks = {"centre": fit_centre(recipe, tubes, rows.chf, rows.source, encoder, density, trainer)}
     model = LearnedModel(evaluator(networks), encoder, density)
@@ -56,9 +67,13 @@ def train_chf_model(recipe: ChfRecipe, data: TrainingData, advance: Callable[[in
     folds = np.unique(data.fold).tolist()
     subsets = [data.training, *(data.rows[data.fold != fold] for fold in folds)]
     final, *by_fold = _fit_all(recipe, subsets, advance, workers)
+    record = provenance(recipe, data.name, len(data.training))
+    if recipe.cautious and recipe.base:
+        record["correction_gain"], *gains = _best_gains(by_fold, [data.rows[data.fold == fold] for fold in folds])
+        final, *by_fold = map(Fitted.with_gain, [final, *by_fold], [record["correction_gain"], *gains])
     held_out = HeldOut.join([_hold_out(each, data, fold) for each, fold in zip(by_fold, folds, strict=True)])
     model = replace(final.model, calibration=calibrate(held_out))
-    record = provenance(recipe, data.name, len(data.training)) | _cross_validation(held_out, model, data)
+    record |= _cross_validation(held_out, model, data)
     if len(validation := data.validation):
         if model.scatter:
             spread = fit_spread(final.networks, *_scatter_data(model, validation))
@@ -90,6 +105,18 @@ def _fit_all(
             abandoned.set()  # or Ctrl-C would wait for the fits under way
 
 
+def _best_gains(by_fold: list[Fitted], held_out: list[TubeMeasurements]) -> list[float]:
+    """Return the gain with the least error on all folds, then for each fold the one best on the others."""
+    errors = np.array(
+        [
+            [np.abs(fitted.with_gain(gain).predict(rows) / rows.chf - 1).sum() for gain in _GAINS]
+            for fitted, rows in zip(by_fold, held_out, strict=True)
+        ]
+    )
+    total = errors.sum(axis=0)
+    return [_GAINS[sums.argmin()] for sums in (total, *(total - errors))]
+
+
 def _scatter_data(model: LearnedModel, rows: TubeMeasurements) -> tuple[Array, Array]:
     tubes = Tubes.of(rows.conditions())
     fraction, context = model.centre(tubes)
@@ -107,11 +134,10 @@ def _cross_validation(held_out: HeldOut, model: LearnedModel, data: TrainingData
     ratios = np.exp(-held_out.residuals)
     errors = error_metrics(ratios, np.ones_like(ratios))
     by_fold = [100 * float(np.abs(ratios[held_out.fold == fold] - 1).mean()) for fold in np.unique(held_out.fold)]
-    record = {
-        "cross_validation": errors | {"by_series": data.by_series, "mean_by_fold": by_fold} | check_intervals(held_out),
-        "unseen_source_mean": errors["mean"] if data.by_series else None,
-        "has_intervals": model.calibration is not None,
-    }
+    crossed = errors | {"by_series": data.by_series, "mean_by_fold": by_fold} | check_intervals(held_out)
+    record = {"cross_validation": crossed, "has_intervals": model.calibration is not None}
+    if data.by_series:
+        record |= {f"unseen_source_{key}": crossed[key] for key in ("mean", "coverage_95") if key in crossed}
     if base := model.encoder.base:
         record["base"] = {"name": base.name} | error_metrics(tube_chf(base, data.rows.conditions()), data.rows.chf)
     return record

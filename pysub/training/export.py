@@ -86,8 +86,11 @@ class _Graph:
             phases = standardised_product(network.frequencies[member].double().numpy(), 0.0)
             for wave, weight in zip(("Sin", "Cos"), np.split(weights[0][len(centre) :], 2), strict=True):
                 values = self.add("Gemm", self.add(wave, phases), 0.5 * weight, values)
-        for weight, bias in zip(weights[1:], biases[1:], strict=True):
-            elu = network.fit.activation == "elu"
-            values = self.add("Elu", values) if elu else self.add("Mul", values, self.add("Sigmoid", values))
-            values = self.add("Gemm", values, weight, bias[0])
-        return values
+        values = self._activate(values, network.fit.activation)
+        for weight, bias in zip(weights[1:-1], biases[1:-1], strict=True):
+            layer = self._activate(self.add("Gemm", values, weight, bias[0]), network.fit.activation)
+            values = self.add("Add", values, layer) if network.fit.residual else layer
+        return self.add("Gemm", values, weights[-1], biases[-1][0])
+
+    def _activate(self, values: str, activation: str) -> str:
+        return self.add("Elu", values) if activation == "elu" else self.add("Mul", values, self.add("Sigmoid", values))

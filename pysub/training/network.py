@@ -74,7 +74,8 @@ class Network:
         kind = _FAST_TYPE if torch.is_grad_enabled() else torch.float32
         values = activation(torch.baddbmm(self.biases[0], values, self.weights[0])).to(kind)
         for weight, bias in zip(self.weights[1:-1], self.biases[1:-1], strict=True):
-            values = activation(torch.baddbmm(bias.to(kind), values, weight.to(kind)))
+            layer = activation(torch.baddbmm(bias.to(kind), values, weight.to(kind)))
+            values = values + layer if self.fit.residual else layer
         return torch.baddbmm(self.biases[-1], values.float(), self.weights[-1])
 
     def each(self, features: Array) -> Array:

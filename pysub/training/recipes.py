@@ -15,10 +15,11 @@ class Fit:
     decay: float = 0.01
     # Muon's rate for the hidden matrices, which fits detail in far fewer steps; 0 leaves them to AdamW.
     muon_rate: float = 0.0
-    activation: str = "silu"
+    activation: str = "silu"  # or "elu"
+    residual: bool = False  # each hidden layer adds to the one before
     # Random Fourier features for each input, and the spread of their frequencies.
     waves: int = 0
-    frequency: float = 4.0
+    frequency: float = 5.0
 
     def shortened(self, effort: float) -> "Fit":
         return replace(self, steps=max(int(self.steps * effort), 20))
@@ -35,9 +36,11 @@ class ChfRecipe:
     seed: int = 1
     huber: float = 0.02  # the error in log CHF at which the loss turns from squared to absolute
     diameter_noise: float = 0.08  # in log D: keeps the teacher from recognising a test series by its bore
-    trend_weight: float = 1.0
-    prior_weight: float = 0.01  # pulls the teacher to a correlation where there are no data
-    anchor_weight: float = 0.15  # pulls the student to the teacher between and beyond the data
+    trend_weight: float = 3.0
+    prior_weight: float = 0.005  # pulls the teacher to a correlation where there are no data
+    anchor_weight: float = 0.16  # pulls the student to the teacher between and beyond the data
+    # For scarce data: cross-validation may scale a hybrid's correction down, and it fades away beyond the data.
+    cautious: bool = False
     citation: str = ""
 
 
@@ -70,8 +73,8 @@ Recipe = ChfRecipe | QualityRecipe | JointRecipe
 _HYBRID_PAPER = "After Furlong et al., on traditional and hybrid machine learning for CHF in CTF"
 _DIFFUSION_PAPER = "After Alsafadi et al., on a physics-consistent conditional diffusion model of CHF"
 
-_TEACHER = Fit((64, 64, 64), 8000, members=3, decay=0.03)
-_STUDENT = Fit((112, 112, 112, 112), 18000, batch=512, decay=0.02, muon_rate=0.01)
+_TEACHER = Fit((64, 64, 64), 8000, members=4, decay=0.03)
+_STUDENT = Fit((112, 112, 112, 112), 28000, batch=512, decay=0.05, muon_rate=0.01)
 _LIGHT = ChfRecipe(
     replace(_TEACHER, members=2, steps=6000),
     replace(_STUDENT, widths=(96, 96, 96, 96), steps=12000),
@@ -92,19 +95,19 @@ _PAPER = ChfRecipe(
 def sized_for(rows: int) -> ChfRecipe:
     """Return the recipe for a user's data: the fewer the rows, the smaller and smoother the model."""
     if rows >= 5000:
-        return replace(_LIGHT, citation="")
+        return replace(_LIGHT, cautious=True, citation="")
     width = 32 if rows < 1000 else 64
     teacher = Fit((width, width), 600 + 2 * rows, members=3, batch=min(max(rows, 32), 256), decay=0.1)
-    return ChfRecipe(teacher, prior_weight=min(20 / rows, 0.5))
+    return ChfRecipe(teacher, prior_weight=min(20 / rows, 0.5), cautious=True)
 
 
 RECIPES: dict[str, Recipe] = {
     "ml": ChfRecipe(_TEACHER, _STUDENT, citation=_HYBRID_PAPER),
-    "hybrid-biasi": replace(_LIGHT, base="biasi", seed=2),
-    "hybrid-bowring": replace(_LIGHT, base="bowring", seed=3),
+    "hybrid-biasi": replace(_LIGHT, base="biasi", trend_weight=6.0, seed=2),
+    "hybrid-bowring": replace(_LIGHT, base="bowring", trend_weight=6.0, seed=3),
     "cdm": replace(_LIGHT, denoiser=_DENOISER, seed=4, citation=_DIFFUSION_PAPER),
     "cdm-quality": QualityRecipe(
-        Fit((128, 128, 128, 128), 16000, members=8, batch=512, rate=3e-3, decay=0.05, muon_rate=0.01, waves=4),
+        Fit((96,) * 8, 12000, members=8, batch=512, rate=3e-3, decay=0.1, muon_rate=0.01, residual=True, waves=8),
         _DENOISER,
         ChfRecipe(replace(_TEACHER, members=2), diameter_noise=0.02),
     ),

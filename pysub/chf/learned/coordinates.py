@@ -22,8 +22,9 @@ EDGE = 0.15
 FEATURE_SCALES = np.array([0.3, 0.8, 1.7, 0.9, 0.45, 0.27, 1700, 0.2, 0.8], "f4")
 
 # If the local CHF over G h_fg is k times that at the edge of the data, the tube has the burnt fraction of one at the
-# edge that is k times as long. These are d(log k)/d(coordinate) below and above the data: CHF as Biasi's D^-0.4 in wider
-# tubes and with no credit for narrower ones, as Zuber's pool-boiling limit in pressure, and constant in mass flux.
+# edge that is k times as long. These are d(log k)/d(coordinate) below and above the data: the CHF follows Biasi's
+# D^-0.4 in wider tubes, gains nothing in narrower ones, follows Zuber's pool-boiling limit in pressure, and is
+# constant in mass flux.
 _SLOPES_BELOW = np.array([0, 1, 0.47, -1, 0], "f4")
 _SLOPES_ABOVE = np.array([-0.4, 1, -0.34, -1, 0], "f4")
 
@@ -108,7 +109,7 @@ class Box:
 
 
 def features(coordinates: Array) -> Array:
-    """Return a network's nine inputs: the coordinates, p/p_c, G, about the subcooling in J/kg / 2e6, and L/D per rise."""
+    """Return a network's nine inputs: the coordinates, p/p_c, G, about the subcooling / 2 MJ/kg, and L/D per rise."""
     values = np.empty((len(FEATURE_SCALES), coordinates.shape[1]), "f4")
     values[:5] = coordinates
     odds, values[6], rise = np.exp(coordinates[PRESSURE:])

@@ -7,7 +7,7 @@ import numpy as np
 from pysub.arrays import Array
 from pysub.chf.conditions import Conditions
 from pysub.chf.heat_balance import tube_chf
-from pysub.chf.learned.coordinates import Box, Tubes, features, level_off
+from pysub.chf.learned.coordinates import DIAMETER, FLOW, LENGTH, PRESSURE, Box, Tubes, features, level_off
 from pysub.chf.model import ChfModel
 from pysub.chf.registry import get_model
 
@@ -15,29 +15,50 @@ from pysub.chf.registry import get_model
 STAND_IN = "bowring"
 # Mass fluxes over which a base takes over from the stand-in. Biasi jumps at 300 kg/m2/s, and has poles below.
 _PHASED_IN = {"biasi": (300.0, 600.0)}
+_SHORTEST_FOR_A_BASE = 3.2  # log L/D
+_FADING_DISTANCE = 0.7  # a factor of two
 
 
 @dataclass(frozen=True)
 class Encoder:
     box: Box
     base: ChfModel | None = None
+    fades: bool = False  # whether a hybrid's correction dies away beyond the data, instead of being held
+
+    def weight(self, tubes: Tubes) -> Array | float:
+        """Return the share of the network's output that applies. Length and subcooling play no part in it, so
+        fading cannot reverse their trends."""
+        if not self.fades:
+            return 1.0
+        coordinates = tubes.coordinates()
+        excess = (coordinates - self.box.hold(coordinates))[[DIAMETER, PRESSURE, FLOW]]
+        return np.exp(-np.square(excess / _FADING_DISTANCE).sum(axis=0))
 
     def __call__(self, tubes: Tubes) -> tuple[Array, Array]:
-        """Return features and starting logits. Beyond the data a hybrid follows its base, with the correction held."""
-        if self.base:
-            return features(self.box.hold(tubes.coordinates())), base_logit(self.base, tubes)
-        held, logit = self.box.similar_tube(tubes.coordinates())
-        return features(held), logit
+        """Return features and starting logits. Beyond the data a hybrid follows its base."""
+        coordinates = tubes.coordinates()
+        if not self.base:
+            held, logit = self.box.similar_tube(coordinates)
+            return features(held), logit
+        # A very short tube is scaled from a longer one, as without a base, or the corrected CHF could rise with length.
+        shortest = min(float(self.box.low[LENGTH, 0]), _SHORTEST_FOR_A_BASE)
+        shortfall = coordinates[LENGTH] - level_off(coordinates[LENGTH], shortest, np.inf)
+        lengthened = tubes._replace(heated_length=tubes.heated_length * np.exp(-shortfall))
+        return features(self.box.hold(coordinates)), base_logit(self.base, lengthened) + shortfall
 
 
 def base_logit(base: ChfModel, tubes: Tubes) -> Array:
     """Return the logit of a model's burnt fraction, made finite for every tube."""
+    if not base.interpolates:
+        # Correlations fall through zero at a two-phase inlet, where measured burnt fractions hardly change.
+        inlet_quality = level_off(-tubes.inlet_subcooling / tubes.latent_heat, -np.inf, 0.0, edge=0.1)
+        tubes = tubes._replace(inlet_subcooling=-inlet_quality * tubes.latent_heat)
     conditions = tubes.conditions()
     chf = tube_chf(base, conditions)
     if base.name != STAND_IN:
         chf = _with_stand_in(chf, _PHASED_IN.get(base.name), conditions)
     squared = np.square(np.fmax(chf, 0) / tubes.evaporation_flux())
-    # Correlations fall through zero at a two-phase inlet. This floor lies several times below any measurement.
+    # This floor lies several times below any measurement.
     floor = np.square(tubes.heated_length / (40 * tubes.heated_length + 6000 * tubes.diameter))
     fraction = level_off(np.sqrt(np.sqrt(squared * squared + floor * floor)), 0.0, 0.9, edge=0.09)
     return np.log(fraction / (1 - fraction))

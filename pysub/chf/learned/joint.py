@@ -51,9 +51,8 @@ class JointModel:
     def read(cls, file: OnnxFile) -> "JointModel":
         with file.reading("joint"):
             stored = file.description
-            return cls(
-                file.run, *(np.array(stored[key]) for key in ("scores", "marginals", "limits")), int(stored["steps"])
-            )
+            scores, marginals, limits = (np.array(stored[key]) for key in ("scores", "marginals", "limits"))
+            return cls(file.run, scores, marginals, limits, int(stored["steps"]))
 
     def sample(self, count: int, rng: np.random.Generator, ancestral: bool = False) -> dict[str, Array]:
         """Return `VARIABLES` and `inlet_subcooling` in SI units."""

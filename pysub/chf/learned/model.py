@@ -22,7 +22,7 @@ from pysub.errors import InputError, ModelError
 _BLOCK = 8192  # tubes at a time, which bounds memory
 _MOST_EXTREME_LEVEL = 1e-9
 # Tubes on which a hybrid's file remembers its base, to notice if the base is later changed.
-_PROBES = np.log([[0.005, 0.008, 0.012], [60, 150, 300], [0.1, 0.5, 2], [1000, 2000, 3000], [1.1, 1.2, 1.5]])
+_PROBES = np.log(np.array([[0.005, 0.008, 0.012], [60, 150, 300], [0.1, 0.5, 2], [1e3, 2e3, 3e3], [1.1, 1.2, 1.5]]))
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class LearnedModel:
             base = _read_base(file, stored["base"]) if stored["base"] else None
             return cls(
                 file.run,
-                Encoder(Box(*np.array(stored["box"], "f4")), base),
+                Encoder(Box(*np.array(stored["box"], "f4")), base, bool(stored["fades"])),
                 Density.read(stored["density"]),
                 stored["calibration"] and Calibration(**{k: np.array(v) for k, v in stored["calibration"].items()}),
                 stored["spread"] and Scatter(file.run, stored["spread"]),
@@ -54,6 +54,7 @@ class LearnedModel:
             "kind": "chf",
             "box": [self.encoder.box.low, self.encoder.box.high],
             "base": self.encoder.base and _describe_base(self.encoder.base),
+            "fades": self.encoder.fades,
             "density": vars(self.density),
             "calibration": self.calibration and vars(self.calibration),
             "spread": self.scatter and self.scatter.spread,
@@ -90,8 +91,9 @@ class LearnedModel:
     def centre(self, tubes: Tubes) -> tuple[Array, Array]:
         """Return the regression network's burnt fraction, and the context that a diffusion model is given."""
         features, start = self.encoder(tubes)
-        fraction = 1 / (1 + np.exp(-start - self.networks("centre", features)[0], dtype=float))
-        return fraction, np.vstack([features, fraction], dtype="f4") if self.scatter else features
+        output = self.networks("centre", features)[0]
+        fraction = _logistic(start + self.encoder.weight(tubes) * output)
+        return fraction, np.vstack([features, _logistic(output)], dtype="f4") if self.scatter else features
 
     def chf(self, tubes: Tubes) -> Array:
         """Return the median CHF in W/m2."""
@@ -149,6 +151,10 @@ def learned_part(model: ChfModel) -> LearnedModel | None:
     """Return the learned model behind a registry entry, if there is one."""
     owner = getattr(model.function, "__self__", None)
     return owner if isinstance(owner, LearnedModel) else None
+
+
+def _logistic(logit: Array) -> Array:
+    return 1 / (1 + np.exp(-logit, dtype=float))
 
 
 def _formula(method: Callable[[Tubes], Any]) -> Formula:

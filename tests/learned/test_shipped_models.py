@@ -1,0 +1,174 @@
+"""The shipped models against measurements, and their physical behaviour over and beyond the domain."""
+
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from pysub import predict_chf
+from pysub.chf.conditions import Conditions
+from pysub.chf.default import DEFAULT_MODEL
+from pysub.chf.heat_balance import tube_chf
+from pysub.chf.registry import LEARNED, get_model
+from pysub.datasets.bennett import load_bennett
+from pysub.datasets.metrics import error_metrics
+from pysub.datasets.nrc import NRC_FILE, load_nrc
+
+needs_nrc = pytest.mark.skipif(not NRC_FILE.is_at_hand(), reason="needs chf_public.csv in $PYSUB_DATA")
+every_model = pytest.mark.parametrize("name", LEARNED)
+
+TUBE = {"diameter": 0.01, "heated_length": 2.0, "pressure": 7e6, "mass_flux": 2000.0, "inlet_subcooling": 2e5}
+# Diameter, L/D, pressure and mass flux.
+DOMAIN = [(2e-3, 16e-3), (25, 2500), (1e5, 20e6), (8, 8000)]
+BEYOND = [(5e-4, 0.1), (0.1, 1e6), (2e4, 22e6), (1, 3e4)]
+METRICS = ("mean", "max", "std", "rrmse", "over_10", "over_25")
+PAPER_NRC = {
+    "ml": (3.31, 67.51, 3.73, 4.99, 4.27, 0.48),
+    "hybrid-biasi": (5.50, 4445.55, 11.57, 12.81, 10.52, 3.49),
+    "hybrid-bowring": (2.90, 606.57, 3.16, 4.28, 3.19, 0.27),
+}
+PAPER_BENNETT = {
+    "ml": (7.76, 32.26, 7.77, 10.97, 28.13, 6.25),
+    "hybrid-biasi": (3.64, 18.33, 3.67, 5.16, 9.82, 0.0),
+    "hybrid-bowring": (6.11, 24.37, 6.34, 8.79, 21.43, 0.0),
+}
+
+
+def random_tubes(ranges, count=20_000):
+    rng = np.random.default_rng(7)
+    diameter, ratio, pressure, flow = (np.exp(rng.uniform(*np.log(limits), count)) for limits in ranges)
+    tubes = Conditions(diameter=diameter, heated_length=diameter * ratio, pressure=pressure, mass_flux=flow)
+    share = rng.uniform(-0.3, 1, count)
+    most = np.where(share > 0, tubes["liquid_enthalpy"], tubes["latent_heat"])
+    return tubes.replace(inlet_subcooling=share * most)
+
+
+def scores(name, rows):
+    return error_metrics(tube_chf(get_model(name), rows.conditions()), rows.chf)
+
+
+@needs_nrc
+def test_the_default_model_meets_its_accuracy_targets():
+    errors = scores(DEFAULT_MODEL, load_nrc("test"))
+    assert errors["trimmed"]["mean"] <= 2.1
+    assert errors["trimmed"]["rrmse"] <= 3.1
+    assert errors["max"] < 50
+    assert get_model(DEFAULT_MODEL).record["unseen_source_mean"] <= 4.7
+
+
+def test_the_default_model_holds_on_bennett():
+    assert scores(DEFAULT_MODEL, load_bennett())["mean"] <= 3.0
+
+
+@needs_nrc
+@pytest.mark.parametrize("name", PAPER_NRC)
+def test_beats_its_column_of_the_papers_nrc_table(name):
+    errors = scores(name, load_nrc("test"))
+    errors |= errors["trimmed"]
+    assert [key for key, theirs in zip(METRICS, PAPER_NRC[name], strict=True) if errors[key] > theirs] == []
+
+
+@pytest.mark.parametrize("name", PAPER_BENNETT)
+def test_beats_its_column_of_the_papers_bennett_table(name):
+    errors = scores(name, load_bennett())
+    assert [key for key, theirs in zip(METRICS, PAPER_BENNETT[name], strict=True) if errors[key] > theirs] == []
+
+
+@every_model
+@pytest.mark.parametrize("ranges", [DOMAIN, BEYOND], ids=["domain", "beyond"])
+def test_bounds_and_trends(name, ranges):
+    model, tubes = get_model(name), random_tubes(ranges)
+    chf = tube_chf(model, tubes)
+    assert np.all((chf > 0) & (chf <= tubes["evaporation_flux"] * (1 + 1e-12)))
+    longer = tube_chf(model, tubes.replace(heated_length=1.02 * tubes["heated_length"]))
+    colder = tube_chf(model, tubes.replace(inlet_subcooling=tubes["inlet_subcooling"] + 0.005 * tubes["latent_heat"]))
+    allowed = 0.005 if ranges is DOMAIN or name == DEFAULT_MODEL else 0.015
+    assert np.mean((longer >= chf) | (colder <= chf)) < allowed
+
+
+@every_model
+@pytest.mark.parametrize(
+    ("varied", "low", "high"),
+    [("diameter", 1e-3, 0.06), ("heated_length", 0.01, 100), ("pressure", 5e4, 21e6), ("mass_flux", 2, 2e4)],
+)
+def test_has_no_jump_across_the_edges_of_the_data_or_of_its_base(name, varied, low, high):
+    values = np.geomspace(low, high, 4000)
+    slopes = np.diff(np.log(predict_chf(name, **TUBE | {varied: values}))) / np.diff(np.log(values))
+    assert np.abs(slopes).max() < 12
+    assert np.abs(np.diff(slopes)).max() < (1.5 if name == "hybrid-biasi" else 0.6)  # Biasi's own branches kink
+
+
+@every_model
+def test_the_critical_quality_rises_and_saturates_beyond_the_tested_lengths(name):
+    for ratios in (np.geomspace(0.1, 15, 30), np.geomspace(4000, 1e6, 30)):
+        tubes = Conditions(**TUBE | {"heated_length": 0.01 * ratios})
+        quality = tubes.quality_at(tube_chf(get_model(name), tubes))
+        assert np.all(np.diff(quality) > -1e-3)
+    assert quality[-1] - quality[-5] < 0.005
+
+
+@every_model
+@pytest.mark.parametrize("change", [{"diameter": 0.05}, {"pressure": 22e6}, {"mass_flux": 2.0}])
+def test_far_from_the_data_it_is_flagged_wider_and_near_a_correlation(name, change):
+    near, far = (predict_chf(name, details=True, **TUBE | each) for each in ({}, change))
+    assert near["in_range"] and not far["in_range"]
+    assert 1 - far["lower"] / far["chf"] > 1.8 * (1 - near["lower"] / near["chf"])
+    assert 0.4 < far["chf"] / predict_chf("katto-ohno", **TUBE | change) < 2
+
+
+@every_model
+def test_a_gap_inside_the_ranges_is_not_interpolation(name):
+    gap = TUBE | {"diameter": 0.003, "heated_length": 5.0, "pressure": 18e6, "mass_flux": 20.0}
+    assert all(low <= Conditions(**gap)[key] <= high for key, (low, high) in get_model(name).valid.items())
+    assert not predict_chf(name, details=True, **gap)["in_range"]
+
+
+@every_model
+def test_quantiles_are_ordered_physical_and_centred(name):
+    model, tubes = get_model(name), random_tubes(BEYOND, 500)
+    quantiles = model.evaluate(model.quantiles, tubes, np.array([1e-6, 0.001, 0.025, 0.3, 0.5, 0.9, 0.999]))
+    assert np.all(np.diff(quantiles, axis=0) >= 0)
+    assert np.all((quantiles > 0) & (quantiles <= tubes["evaporation_flux"] * (1 + 1e-12)))
+    np.testing.assert_allclose(quantiles[4], tube_chf(model, tubes), rtol=1e-5)
+
+
+@every_model
+def test_intervals_hold_on_folds_that_did_not_calibrate_them_and_on_bennett(name):
+    assert 93 <= get_model(name).record["unseen_source_coverage_95"] <= 97
+    runs = load_bennett()
+    found = predict_chf(name, details=True, **runs.conditions().given)
+    assert np.mean((found["lower"] <= runs.chf) & (runs.chf <= found["upper"])) > 0.9
+
+
+@pytest.mark.parametrize("base", ["biasi", "bowring"])
+def test_a_hybrid_reports_its_base_and_correction(base):
+    found = predict_chf(f"hybrid-{base}", details=True, **TUBE)
+    assert found["base"] == pytest.approx(predict_chf(base, **TUBE))
+    assert found["base"] + found["correction"] == pytest.approx(found["chf"])
+
+
+@pytest.mark.parametrize(
+    ("base", "change"),
+    [("biasi", {"pressure": 19e6, "mass_flux": 280.0}), ("bowring", {"inlet_subcooling": -9e5, "mass_flux": 3000.0})],
+)
+def test_a_hybrid_answers_where_its_correlation_breaks_down(base, change):
+    assert np.isnan(predict_chf(base, **TUBE | change))
+    assert predict_chf(f"hybrid-{base}", **TUBE | change) == pytest.approx(predict_chf("ml", **TUBE | change), rel=0.35)
+
+
+@every_model
+def test_the_answer_depends_on_neither_batch_nor_thread(name):
+    model, tubes = get_model(name), random_tubes(DOMAIN, 9000)
+    with ThreadPoolExecutor(3) as pool:
+        parts = pool.map(lambda rows: tube_chf(model, tubes.select(rows)), np.split(np.arange(9000), [1, 61, 700]))
+    np.testing.assert_allclose(np.concatenate(list(parts)), tube_chf(model, tubes), rtol=1e-4)
+
+
+def test_prediction_imports_no_training_library_and_turns_telemetry_off():
+    script = (
+        f"import os, sys, pysub; pysub.predict_chf('cdm', details=True, **{TUBE});"
+        "print(os.environ['ORT_DISABLE_TELEMETRY'], {'torch', 'onnx', 'scipy'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "1 set()"
