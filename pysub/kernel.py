@@ -18,7 +18,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _PACKAGE = Path(__file__).parent
 _SHARED_KERNEL_FOLDERS = ("water", "closures", "solver")
 # Kernels never allocate. Without Numba's runtime (_nrt) they also skip reference counting on every array argument.
-_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+# Of the fastmath flags, these reuse reciprocals and fuse multiplies; the others would break isnan.
+_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True, "fastmath": {"arcp", "contract", "nsz"}}
 _entry_points: set[object] = set()
 
 

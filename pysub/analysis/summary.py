@@ -25,7 +25,8 @@ _STALE_PROFILE = 0.1  # of the outlet pressure
 
 def hottest_solid(rings: Records) -> Array:
     """Return the highest temperature at each radial point, by snapshot."""
-    return rings["temperature"].max(axis=(1, 2))
+    temperatures = rings["temperature"].reshape(len(rings), -1, rings.shape[-1])
+    return np.ascontiguousarray(temperatures.transpose(0, 2, 1)).max(axis=2)  # reducing a short last axis is slow
 
 
 def flow_figures(system: System, states: States) -> list[dict[str, Any]]:

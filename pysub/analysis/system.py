@@ -71,7 +71,7 @@ class System(ABC):
             hydraulic_diameter=nodes["diameter"],
             heated_length=np.maximum(self.edges[:, None, 1:], 0.0),
             node_length=nodes["length"],
-            inlet_subcooling=water["liquid_enthalpy"] - clock["inlet_enthalpy"],
+            inlet_subcooling=water["liquid_enthalpy"] - cells["entry_enthalpy"],
             quality=(cells["enthalpy"] - water["liquid_enthalpy"]) / water["latent_heat"],
             # A dry wall always counts as heated, so that it has a critical flux by which to rewet.
             heat_flux=np.maximum(walls["flux"], 1e3 * walls["dry"]) * (self.flux_per_watt > 0),

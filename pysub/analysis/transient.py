@@ -20,7 +20,8 @@ from pysub.solver.stepping import FIRST_STEP, SHORTEST_STEP, Control
 POWER_RAMP = 1.0  # s over which a case with constant conditions brings its power up
 _LONGEST_SETTLING = 1000.0  # s after the last change, for a run with no end time
 _STEADY = 1e-4
-_VALUES_PER_BLOCK = 4096
+_LOST_FLOW = 1.002  # the ratio of an earlier flow to the present one that counts as a loss
+_VALUES_PER_BLOCK = 6400
 _CRISIS_OVERSHOOT = 0.995  # the first crisis is found again with a shorter step if its DNBR is below this
 _CRITICAL_FLUX_DRIFT = 0.15  # how far a dry wall's critical flux may move before it is handed in again
 
@@ -107,22 +108,23 @@ def _between(states: States, first: int, last: int) -> States:
 def _margin(system: System, model: ChfModel, method: str, block: States, boundaries: Records) -> Margin:
     channel, clock = system.conditions(block), block.clock[:, None, None]
     flows = np.maximum(block.cells["flow"], LEAST_MASS_FLUX * system.nodes["area"])
-    flow = flows.sum(axis=1, keepdims=True)
-    # The flow at which a steady channel would turn the present heat into the present enthalpy rise. The enthalpy can
-    # remember only a flow that the inlet has really had.
-    heat = np.cumsum(
-        (channel["heat_flux"] * system.perimeters).sum(axis=1, keepdims=True) * np.diff(system.edges), axis=-1
-    )
-    rise = (flows * block.cells["enthalpy"]).sum(axis=1, keepdims=True) / flow - clock["inlet_enthalpy"]
-    highest = np.maximum(
-        np.interp(clock["time"], boundaries["time"], np.maximum.accumulate(boundaries["flow"])), clock["flow"]
-    )
-    remembered = np.clip(heat / np.maximum(rise, 1e-3), np.minimum(clock["flow"], flow), highest) / flow
-    feed = np.minimum(clock["flow"] / flow, 1) * channel["mass_flux"] * (channel["mass_flux"] > LEAST_MASS_FLUX)
-    void = block.cells["void"][:, system.surface_channels]
-    return transient_margin(
-        model, channel, method, np.maximum(remembered * channel["mass_flux"], LEAST_MASS_FLUX), feed, void
-    )
+    flow, mass_flux = flows.sum(axis=1, keepdims=True), channel["mass_flux"]
+    highest = np.interp(clock["time"], boundaries["time"], np.maximum.accumulate(boundaries["flow"]))
+    remembered = None
+    if (highest > _LOST_FLOW * flow).any():
+        # A wet wall gives less heat for a moment as the flow falls, which must not read as margin either.
+        supplied = np.minimum(clock["power"], boundaries["power"][0]) * system.flux_per_watt
+        flux = np.maximum(channel["heat_flux"], supplied * (block.walls["dry"] == 0))
+        # The flow at which a steady channel would turn that heat into its present enthalpy rise, if it ever had as much.
+        heat = np.cumsum((flux * system.perimeters).sum(axis=1, keepdims=True) * np.diff(system.edges), axis=-1)
+        rise = (flows * (block.cells["enthalpy"] - block.cells["entry_enthalpy"])).sum(axis=1, keepdims=True) / flow
+        ratio = np.minimum(heat / np.maximum(rise, 1e-3), highest) / flow
+        if (lost := ratio > _LOST_FLOW).any():
+            remembered = channel.replace(
+                mass_flux=np.where(lost, ratio, 1) * mass_flux, heat_flux=np.where(lost, flux, channel["heat_flux"])
+            )
+    feed = np.minimum(clock["flow"] / flow, 1) * mass_flux * (mass_flux > LEAST_MASS_FLUX)
+    return transient_margin(model, channel, method, remembered, feed, block.cells["void"][:, system.surface_channels])
 
 
 def _critical_flux(walls: Records, dnbr: Array) -> Array:

@@ -14,6 +14,7 @@ from pysub.errors import InputError
 
 # kg/m2/s. A falling flow goes over to the pool-boiling limit between this and half of it.
 _LOW_FLOW = 200.0
+_HIGHER_QUALITIES = np.array([0, 0.1, 0.2, 0.4, 0.8])
 
 
 class Margin(NamedTuple):
@@ -57,33 +58,24 @@ def steady_margin(model: ChfModel, channel: Conditions, method: str) -> Margin:
 
 
 def transient_margin(
-    model: ChfModel, channel: Conditions, method: str, remembered_flux: Array, feed_flux: Array, void: Array
+    model: ChfModel, channel: Conditions, method: str, remembered: Conditions | None, feed_flux: Array, void: Array
 ) -> Margin:
     """Return the margin away from steady state, where losing flow must never raise it.
 
-    `remembered_flux` is the mass flux at which a steady channel would have the present enthalpy. While the flow
-    falls that is the higher, and the lower of the two DNBRs counts. `feed_flux` is the net upward mass flux that the
-    inlet supplies; as it fails, the pool-boiling limit applies too.
+    `remembered` is the channel with the higher mass flux that its enthalpy still reflects, if flow has been lost; the
+    lower of the two DNBRs counts. `feed_flux` is the upward mass flux that the inlet supplies; as it fails, the
+    pool-boiling limit applies too.
     """
-    nodes, heated, dnbr = steady_margin(model, channel, method)
-    if np.any(remembered_flux > 1.002 * channel["mass_flux"]):
-        earlier = steady_margin(
-            model, channel.replace(mass_flux=np.maximum(remembered_flux, channel["mass_flux"])), method
-        )
-        lower = earlier.dnbr < dnbr
-        nodes = nodes.replace(
-            **{
-                name: np.where(lower, earlier.nodes[name], nodes[name])
-                for name in ("mass_flux", "heated_length", "heat_flux")
-            }
-        )
-        dnbr, remembered = np.where(lower, earlier.dnbr, dnbr), earlier.dnbr
-    else:
-        remembered = dnbr
+    nodes, heated, dnbr = earlier = steady_margin(model, channel, method)
+    if remembered:
+        earlier = steady_margin(model, remembered, method)
+        lower, differing = earlier.dnbr < dnbr, ("mass_flux", "heated_length", "heat_flux", "inlet_subcooling")
+        nodes = nodes.replace(**{name: np.where(lower, earlier.nodes[name], nodes[name]) for name in differing})
+        heated, dnbr = heated | earlier.heated, np.where(lower | ~heated, earlier.dnbr, dnbr)
     if np.any(feed_flux < _LOW_FLOW):
-        stagnation = np.clip(2 - 2 * feed_flux / np.minimum(remembered_flux, _LOW_FLOW), 0, 1)
+        stagnation = np.clip(2 - 2 * feed_flux / np.minimum(earlier.nodes["mass_flux"], _LOW_FLOW), 0, 1)
         pool = zuber_griffith(channel, void) / np.maximum(channel["heat_flux"], LEAST_FLUX)
-        dnbr = np.where(heated & (stagnation == 1), np.fmin(np.fmin(dnbr, remembered), pool), dnbr)
+        dnbr = np.where(heated & (stagnation == 1), np.fmin(np.fmin(dnbr, earlier.dnbr), pool), dnbr)
         dnbr = dnbr + stagnation * np.minimum(pool - dnbr, 0)
     return Margin(nodes, heated, dnbr)
 
@@ -117,4 +109,6 @@ def could_limit(margin: Margin, among: Array) -> Array:
 def clears(model: ChfModel, nodes: Conditions, ratio: Array | float) -> Array:
     """Return whether nodes are short of crisis at `ratio` times their power, which bounds a DNBR that the model withheld."""
     flux = ratio * nodes["heat_flux"]
-    return local_chf(model, nodes.replace(heat_flux=flux, quality=nodes.quality_at(flux))) > flux
+    # CHF falls as quality rises, so a value at a higher quality is a bound too: it serves where the water is too cold.
+    qualities = nodes.quality_at(flux) + _HIGHER_QUALITIES[:, None]
+    return (local_chf(model, nodes.replace(heat_flux=flux, quality=qualities)) > flux).any(axis=0)

@@ -1,4 +1,7 @@
-"""Heat transfer from a wetted wall, in the form q = h (T_wall - T_liquid) + K (T_wall - T_sat)^2."""
+"""Heat transfer from a wetted wall. A boiling one gives q = h (T_sat - T_liquid) + K (T_wall - T_sat)^2.
+
+Chen's correlation takes its convection from the wall's temperature instead of the boiling point.
+"""
 
 import math
 
@@ -13,7 +16,9 @@ _LAMINAR_NUSSELT = 4.364
 def convection(mass_flux: float, diameter: float, viscosity: float, conductivity: float, prandtl: float) -> float:
     """Return the Dittus-Boelter coefficient in W/m2/K, not below that of laminar flow."""
     reynolds = mass_flux * diameter / viscosity
-    return max(0.023 * (reynolds * reynolds * prandtl) ** 0.4, _LAMINAR_NUSSELT) * conductivity / diameter
+    return (
+        max(0.023 * math.exp(0.4 * math.log(reynolds * reynolds * prandtl)), _LAMINAR_NUSSELT) * conductivity / diameter
+    )
 
 
 @kernel
@@ -35,11 +40,15 @@ def chen(local: Record, quality: float, mass_flux: float, diameter: float, super
     """
     x = min(max(quality, 0.0), 0.99)
     density_ratio = local.liquid_density / local.vapour_density
-    martinelli = (x / (1 - x)) ** 0.9 * math.sqrt(density_ratio) * (local.vapour_viscosity / local.liquid_viscosity) ** 0.1
+    martinelli = (
+        (x / (1 - x)) ** 0.9 * math.sqrt(density_ratio) * (local.vapour_viscosity / local.liquid_viscosity) ** 0.1
+    )
     enhancement = 2.35 * (martinelli + 0.213) ** 0.736 if martinelli > 0.1 else 1.0
     reynolds = mass_flux * (1 - x) * diameter / local.liquid_viscosity
     suppression = 1 / (1 + 2.53e-6 * (reynolds * enhancement**1.25) ** 1.17)
-    pressure_per_kelvin = local.latent_heat * local.liquid_density / (local.saturation_temperature * (density_ratio - 1))
+    pressure_per_kelvin = (
+        local.latent_heat * local.liquid_density / (local.saturation_temperature * (density_ratio - 1))
+    )
     forster_zuber = (
         0.00122
         * local.liquid_conductivity**0.79

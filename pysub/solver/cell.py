@@ -22,6 +22,17 @@ class Inflow(NamedTuple):
     flow: float
     energy_flow: float
     onset: float
+    entry_enthalpy: float
+
+
+@kernel
+def inlet_flow(flow: float, enthalpy: float) -> Inflow:
+    return Inflow(flow, flow * enthalpy, math.nan, enthalpy)
+
+
+@kernel
+def outflow(cell: Record) -> Inflow:
+    return Inflow(cell.flow, cell.energy_flow, cell.onset, cell.entry_enthalpy)
 
 
 @kernel
@@ -46,11 +57,14 @@ def relaxed_onset(
 
 
 @subroutine
-def _counterflow(lower: Mixture, upper: Mixture, mass_flux: float, at_outlet: bool) -> tuple[float, float]:
+def _counterflow(
+    states: Array, lower: Mixture, above: tuple[Record, Record, bool], mass_flux: float
+) -> tuple[float, float]:
     """Return the energy flux through a face where a phase moves down, and how fast it drains the cell above, in m/s.
 
     The vapour flux is Godunov's, and each phase carries the enthalpy of the cell that it leaves.
     """
+    upper, at_outlet = mixture(states, above[0], above[1].enthalpy, above[1].onset), above[2]
     from_lower = lower.vapour_share * mass_flux + lower.vapour_drift
     from_upper = upper.vapour_share * mass_flux + upper.vapour_drift
     vapour = min(from_lower, from_upper) if upper.void > lower.void else max(from_lower, from_upper)
@@ -64,7 +78,7 @@ def _counterflow(lower: Mixture, upper: Mixture, mass_flux: float, at_outlet: bo
     return energy_flux, max(vapour_speed, liquid_speed, 0.0)
 
 
-@subroutine
+@kernel
 def update_cell(
     states: Array,
     node: Record,
@@ -85,7 +99,9 @@ def update_cell(
     """
     holdup = node.area * node.length * stencil.rate
     supply = inflow.flow + local.lateral_flow + holdup * past(stencil, old.density, older.density)
-    energy_supply = inflow.energy_flow + local.lateral_energy + local.heat + holdup * past(stencil, old.energy, older.energy)
+    energy_supply = (
+        inflow.energy_flow + local.lateral_energy + local.heat + holdup * past(stencil, old.energy, older.energy)
+    )
     evaporating = local.reference_flux * node.area * local.latent_heat
 
     flow = supply - holdup * old.density
@@ -104,8 +120,7 @@ def update_cell(
         vapour = fluid.vapour_share * flow + fluid.vapour_drift * node.area
         carried, downflow = vapour * fluid.vapour_enthalpy + (flow - vapour) * fluid.liquid_enthalpy, 0.0
         if vapour < 0 or vapour > flow:
-            upper = mixture(states, above[0], above[1].enthalpy, above[1].onset)
-            energy_flux, downflow = _counterflow(fluid, upper, flow / node.area, above[2])
+            energy_flux, downflow = _counterflow(states, fluid, above, flow / node.area)
             carried = energy_flux * node.area
 
         residual = carried - energy_flow
@@ -113,6 +128,8 @@ def update_cell(
             store(fluid, enthalpy, onset, new)
             new.flow, new.energy_flow = flow, energy_flow
             new.flow_rise = (flow - past(stencil, old.flow, older.flow)) * stencil.rate
+            fresh = max(inflow.flow, 0.0) / (max(inflow.flow, 0.0) + holdup * old.density)
+            new.entry_enthalpy = old.entry_enthalpy + fresh * (inflow.entry_enthalpy - old.entry_enthalpy)
             return downflow
         slope = holdup * fluid.inertia + max(flow, 0.0) + local.lateral_exchange
         search = refine(search, residual, slope, reach)

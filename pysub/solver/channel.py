@@ -4,14 +4,12 @@ import math
 
 from pysub.arrays import Record, Records
 from pysub.kernel import kernel, subroutine
-from pysub.solver.cell import Inflow, past, relaxed_onset, update_cell
+from pysub.solver.cell import inlet_flow, outflow, past, relaxed_onset, update_cell
 from pysub.solver.mixture import mixture, set_pressure, store
 from pysub.solver.momentum import reference_flux
 from pysub.solver.records import States, Stencil, Tables
 from pysub.solver.superheat import update_superheat
-from pysub.solver.wall import conduct, couple_wall, finish_wall, start_wall
-
-SETTLED_WALL_CHANGE = 1e3  # K per unit of unsteadiness
+from pysub.solver.wall import conduct, couple_wall, finish_wall, start_wall, wall_unsteadiness
 
 
 @kernel
@@ -24,7 +22,7 @@ def start_cell(tables: Tables, local: Record, enthalpy: float, flow: float, cell
     """Fill a cell with unheated flow."""
     store(mixture(tables.water.states, local, enthalpy, 0.0), enthalpy, 0.0, cell)
     cell.flow, cell.energy_flow, cell.flow_rise, cell.superheat = flow, flow * enthalpy, 0.0, 0.0
-    cell.vapour_temperature = max(cell.temperature, local.saturation_temperature)
+    cell.entry_enthalpy, cell.vapour_temperature = enthalpy, max(cell.temperature, local.saturation_temperature)
 
 
 @kernel
@@ -84,7 +82,7 @@ def step_channel(
         local[i].wall_flux = walls[new, i].flux
         local[i].reference_flux = reference_flux(setup, nodes[i], now.flow)
 
-    inflow = Inflow(now.flow, now.flow * now.inlet_enthalpy, math.nan)
+    inflow = inlet_flow(now.flow, now.inlet_enthalpy)
     courant = superheat = heat = unsteadiness = 0.0
     for i in range(last + 1):
         node, before, cell = nodes[i], cells[old, i], cells[new, i]
@@ -98,11 +96,11 @@ def step_channel(
         courant = max(courant, downflow * now.step / node.length)
         update_superheat(states, setup, node, local[i], 1 / now.step, superheat, before, cell)
         finish_wall(cell.temperature - before.temperature, walls[new, i], rings[new, i])
-        inflow, superheat = Inflow(cell.flow, cell.energy_flow, onset), cell.superheat
+        inflow, superheat = outflow(cell), cell.superheat
 
         heat += now.power * node.flux_per_watt * setup.heated_perimeter * node.length
         stored = abs(cell.energy_flow - cell.flow * now.inlet_enthalpy - heat) / local[i].latent_heat
-        wall_change = abs(walls[new, i].temperature - walls[old, i].temperature) / SETTLED_WALL_CHANGE
+        wall_change = wall_unsteadiness(rings[old, i], rings[new, i])
         unbalanced = (stored + abs(cell.flow - now.flow)) / (local[i].reference_flux * node.area)
         unsteadiness = max(unsteadiness, unbalanced, wall_change)
 

@@ -39,7 +39,7 @@ def equilibrium_quality(local: Record, enthalpy: float) -> float:
     return (enthalpy - local.liquid_enthalpy) / local.latent_heat
 
 
-@subroutine
+@kernel
 def mixture(states: Array, local: Record, enthalpy: float, onset: float) -> Mixture:
     """Return the mixture whose flow, at the reference mass flux, has this enthalpy."""
     h_f, rho_g = local.liquid_enthalpy, local.vapour_density

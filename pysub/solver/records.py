@@ -51,6 +51,7 @@ CLOCK = floats(
 
 CELL = floats(
     "enthalpy",  # of the flow that this cell sends up at the reference mass flux
+    "entry_enthalpy",  # that this fluid had at the inlet
     "onset",  # quality of net vapour generation
     "density",
     "energy",  # internal, per volume
@@ -61,6 +62,7 @@ CELL = floats(
     "energy_flow",  # W through the top face
     "flow_rise",  # kg/s2
     "pressure_drop",  # in a bundle alone; a tube's is worked out when it is asked for
+    "flow_share",  # in a bundle alone: of the inlet flow, as the void closures see it
     "superheat",  # J per kg of flow, held in the vapour instead of evaporating droplets
     "vapour_temperature",
 )

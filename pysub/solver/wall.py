@@ -20,6 +20,8 @@ from pysub.solver.superheat import actual_quality
 from pysub.water.layout import CONDUCTIVITY, PRANDTL, VISCOSITY
 from pysub.water.lookup import liquid_at, read
 
+_CONTACT_ITERATIONS = 4
+
 
 class Surface(NamedTuple):
     """A wall seen from the water: it gives the flux `offer - conductance * T_surface`."""
@@ -62,7 +64,7 @@ def conduct(
     return Surface(offer, conductance)
 
 
-@subroutine
+@kernel
 def couple_wall(
     states: Array,
     setup: Record,
@@ -88,11 +90,16 @@ def couple_wall(
         )
         convective *= enhancement
 
-    # The wetted wall: a quadratic in the wall superheat.
+    # The wetted wall is the cooler of two: one that convection alone cools, and one that boils, a quadratic.
     linear = surface.conductance + convective
     surplus = surface.offer - linear * local.saturation_temperature + convective * cell.temperature
-    slope = math.sqrt(linear**2 + 4 * nucleate * max(surplus, 0.0))
-    new.temperature, new.response = local.saturation_temperature + 2 * surplus / (linear + slope), convective / slope
+    superheat, new.response = surplus / linear, convective / linear
+    if surplus > 0:
+        linear = linear if setup.boiling == CHEN else surface.conductance
+        slope = math.sqrt(linear**2 + 4 * nucleate * surplus)
+        if 2 * surplus < superheat * (linear + slope):
+            superheat, new.response = 2 * surplus / (linear + slope), convective / slope
+    new.temperature = local.saturation_temperature + superheat
     new.flux = surface.offer - surface.conductance * new.temperature
     new.conductance, new.dry, new.critical_flux, new.can_wet = surface.conductance, old.dry, old.critical_flux, 0.0
     # A little hysteresis, or a node at a quality of exactly 1 would flicker for ever.
@@ -128,14 +135,15 @@ def _dry_surface(
     film = film_coefficient(
         int(setup.film_boiling), states, local, mass_flux, node.diameter, quality, cell.void, old.temperature, sink
     )
-    contact_flux = 0.0
     leidenfrost = max(minimum_film_temperature(local, x), crisis_temperature + 1)
-    if x < 1 and old.temperature < leidenfrost:
-        new.can_wet = 1.0
-        wetted = min((leidenfrost - old.temperature) / (leidenfrost - crisis_temperature), 1.0) ** 2
-        # Liquid contact is explicit, so it is held to what a fully wetted wall would give.
-        contact_flux = max(wetted * (min(old.critical_flux, new.flux) - film * (old.temperature - sink)), 0.0)
-    new.temperature = (surface.offer - contact_flux + film * sink) / (surface.conductance + film)
+    new.can_wet = 1.0 if x < 1 and old.temperature < leidenfrost else 0.0
+    peak = min(old.critical_flux, new.flux) * new.can_wet  # never more than a fully wetted wall would give
+    # Liquid contact falls as the wall heats, so it cannot join the linear solve: iterate from the old temperature.
+    new.temperature = old.temperature
+    for _ in range(_CONTACT_ITERATIONS):
+        wetted = min(max((leidenfrost - new.temperature) / (leidenfrost - crisis_temperature), 0.0), 1.0) ** 2
+        contact_flux = wetted * max(peak - film * max(new.temperature - sink, 0.0), 0.0)
+        new.temperature = (surface.offer - contact_flux + film * sink) / (surface.conductance + film)
     new.flux = surface.offer - surface.conductance * new.temperature
     new.response = film / (surface.conductance + film) if x > 0 else 0.0
 
@@ -152,6 +160,13 @@ def finish_wall(fluid_warming: float, wall: Record, rings: Records) -> None:
             temperature = rings[j].temperature + rings[j].gain * temperature
         rings[j].temperature = temperature
         rings[j].heat += rings[j].capacity * temperature
+
+
+@kernel
+def wall_unsteadiness(old: Records, new: Records) -> float:
+    """Return how far a step moved a wall's surface or its far side, in units of 1,000 K."""
+    last = len(old) - 1
+    return 1e-3 * max(abs(new[0].temperature - old[0].temperature), abs(new[last].temperature - old[last].temperature))
 
 
 @kernel

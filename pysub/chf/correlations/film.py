@@ -54,7 +54,7 @@ def film(
     liquid_viscosity: Array,
     surface_tension: Array,
 ) -> Array:
-    """Return each node's flux in W/m2 at the power that dries the film there, or NaN very near the inlet."""
+    """Return each node's flux in W/m2 at the power that dries the film there."""
     flows = np.stack(
         [mass_flux, hydraulic_diameter, liquid_density, vapour_density, liquid_viscosity, surface_tension], -1
     )
@@ -128,12 +128,12 @@ def _advance_film(flow: _Flow, film_share: float, start: float, end: float, leng
 
 
 @subroutine
-def _march(flows: Array, lengths: Array, rise: Array, inlet: float, ratio: float, films: Array) -> None:
+def _march(flows: Array, lengths: Array, rise: Array, inlet: Array, ratio: float, films: Array) -> None:
     """Fill `films` with the film's share of the flow at `ratio` times the power; NaN before annular flow."""
-    film_share, before = math.nan, inlet
+    film_share, before = math.nan, inlet[0]
     for i in range(len(rise)):
         flow = _flow(flows[i])
-        quality, onset = inlet + ratio * rise[i], _annular_onset(flow)
+        quality, onset = inlet[i] + ratio * rise[i], _annular_onset(flow)
         if not math.isnan(film_share):
             film_share = _advance_film(flow, film_share, before, quality, lengths[i])
         elif quality > onset:
@@ -162,7 +162,7 @@ def _critical_ratios(flows: Array, lengths: Array, rise: Array, inlet: Array, sc
         growth = max(((1 - inlet[row, 0]) / (greatest * ratio)) ** (1 / _POWERS), 1.02)
         for power in range(12 * _POWERS):
             films, earlier = scratch[power % 2], scratch[1 - power % 2]
-            _march(flows[row], lengths[row], rise[row], inlet[row, 0], ratio, films)
+            _march(flows[row], lengths[row], rise[row], inlet[row], ratio, films)
             pending = False
             for i in range(len(films)):
                 if math.isnan(ratios[row, i]):
@@ -174,3 +174,6 @@ def _critical_ratios(flows: Array, lengths: Array, rise: Array, inlet: Array, sc
             if not pending:
                 break
             before, ratio = ratio, ratio * (growth if power < _POWERS else max(growth, 1.15))
+        for i in range(rise.shape[1]):
+            if math.isnan(ratios[row, i]):  # near the inlet, the highest power tried is a lower bound
+                ratios[row, i] = ratio

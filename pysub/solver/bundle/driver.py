@@ -20,6 +20,7 @@ _MAX_FAILED_STEADY_STEPS = 6
 # Mass flux left unresolved, as a share of the mean; mass and energy balance whatever it is.
 _STEADY_FLOW_TOLERANCE, _TRANSIENT_FLOW_TOLERANCE = 1e-5, 3e-4
 _STEADY_ITERATIONS, _TRANSIENT_ITERATIONS = 40, 15
+_STRICT_ITERATIONS = 6
 _MAX_FLOW_CHANGE = 0.5
 _REMEMBERED_ITERATES = 8
 
@@ -114,6 +115,8 @@ class BundleSolver:
             tolerance = scale * (_STEADY_FLOW_TOLERANCE if steady else _TRANSIENT_FLOW_TOLERANCE)
             # Flows that have converged stay put while the walls settle, or their noise would never let them.
             tolerance *= 3 if steady and iteration == 0 else 1
+            # Reversing flow has kinks at which iterations stall. A transient makes up the momentum in its next step.
+            tolerance *= 1 if steady else 2 ** max(iteration - _STRICT_ITERATIONS, 0)
             step = hydraulics.correction(crossflow, past, stencil.rate, tolerance)
             if step is None:
                 return courant if finish_step(tables(), lattice, work, frames, order, stencil) else math.nan

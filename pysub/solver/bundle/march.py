@@ -7,13 +7,16 @@ from pysub.closures.choices import GRAVITY
 from pysub.closures.mixing import developed_skew, equilibrium_difference, two_phase_mixing
 from pysub.kernel import entry_point, kernel, subroutine
 from pysub.solver.bundle.records import Lattice, Workspace
-from pysub.solver.cell import Inflow, past, relaxed_onset, update_cell
+from pysub.solver.cell import Inflow, inlet_flow, outflow, past, relaxed_onset, update_cell
 from pysub.solver.mixture import equilibrium_quality
 from pysub.solver.momentum import forces, reference_flux
 from pysub.solver.records import States, Stencil
 
 _MIXING_TOLERANCE = 1e-3  # J/kg
 _MAX_SWEEPS = 500
+# s over which the reference flow's shares follow a transient. Were they to follow at once, each change would move
+# the void, and the flow that this displaces would grow without limit as the step shrinks.
+_SHARE_RELAXATION_TIME = 1.0
 _LEAST_SHARE = 0.05  # of the mean mass flux, when the reference flow is shared among channels
 
 
@@ -62,10 +65,7 @@ def march(
 
 @kernel
 def _inflow(lattice: Lattice, now: Record, cells: Records, c: int, i: int) -> Inflow:
-    if i > 0:
-        return Inflow(cells[c, i - 1].flow, cells[c, i - 1].energy_flow, cells[c, i - 1].onset)
-    flow = now.flow * lattice.inlet_shares[c]
-    return Inflow(flow, flow * now.inlet_enthalpy, math.nan)
+    return outflow(cells[c, i - 1]) if i > 0 else inlet_flow(now.flow * lattice.inlet_shares[c], now.inlet_enthalpy)
 
 
 @subroutine
@@ -109,7 +109,9 @@ def _share_out_flow(
         local[c].reference_flux = max(mixed[c].flow if steady else old[c, i].flow, least * nodes[c].area)
         total += local[c].reference_flux
     for c in range(len(nodes)):
-        local[c].reference_flux = reference_flux(setup, nodes[c], now.flow * local[c].reference_flux / total)
+        kept = 0.0 if steady else 1 / (1 + now.step / _SHARE_RELAXATION_TIME)
+        new[c, i].flow_share = kept * old[c, i].flow_share + (1 - kept) * local[c].reference_flux / total
+        local[c].reference_flux = reference_flux(setup, nodes[c], now.flow * new[c, i].flow_share)
 
 
 @subroutine

@@ -5,11 +5,11 @@ import math
 from pysub.kernel import entry_point
 from pysub.solver.bundle.records import Lattice, Workspace
 from pysub.solver.cell import past
-from pysub.solver.channel import SETTLED_WALL_CHANGE, clear_sources, keep_accounts, set_channel_pressure, start_cell
+from pysub.solver.channel import clear_sources, keep_accounts, set_channel_pressure, start_cell
 from pysub.solver.momentum import reference_flux
 from pysub.solver.records import States, Stencil, Tables
 from pysub.solver.superheat import update_superheat
-from pysub.solver.wall import conduct, couple_wall, finish_wall, start_wall
+from pysub.solver.wall import conduct, couple_wall, finish_wall, start_wall, wall_unsteadiness
 
 
 @entry_point
@@ -105,7 +105,7 @@ def finish_step(
             finish_wall(cells[new, c, i].temperature - cells[old, c, i].temperature, wall, rings[new, s, i])
             withheld = abs(wall.flux - now.power * lattice.surface_flux[s, i]) * lattice.surface_perimeters[s]
             stored += withheld * lattice.nodes[c, i].length / work.local[c, i].latent_heat
-            wall_change = max(wall_change, abs(wall.temperature - walls[old, s, i].temperature))
-    now.unsteadiness = max(stored / max(now.flow, setup.least_mass_flux * area), wall_change / SETTLED_WALL_CHANGE)
+            wall_change = max(wall_change, wall_unsteadiness(rings[old, s, i], rings[new, s, i]))
+    now.unsteadiness = max(stored / max(now.flow, setup.least_mass_flux * area), wall_change)
     keep_accounts(stencil, flow, energy_flow, clock[older], clock[old], now)
     return math.isfinite(now.unsteadiness + now.energy_gained)

@@ -1,0 +1,148 @@
+import math
+
+import numpy as np
+import pytest
+from accidents import accident, advance, imbalance, start
+from iapws import IAPWS97
+from needs import INPUTS, NRC
+from scipy.optimize import brentq
+
+import pysub
+from pysub.datasets.bennett import load_bennett
+from pysub.datasets.nrc import load_nrc
+from pysub.validation.replay import tube_cases
+
+DECAY_TIME, END = 2.0, 2.0
+
+
+def flow_decay(**changes):
+    """Saturated water enters a wide tube with a negligible wall, and its flow decays exponentially."""
+    history = [[f"{t} s", f"{1000 * math.exp(-t / DECAY_TIME)} kg/m2/s"] for t in np.linspace(0, END, 41)]
+    case = {
+        "tube": {"diameter": "40 mm", "heated_length": "1 m", "wall": {"thickness": "0.01 mm"}},
+        "inlet": {"mass_flux": history, "quality": 0},
+        "outlet": {"pressure": "7 MPa"},
+        "power": {"heat_flux": "800 kW/m2"},
+        "closures": {"void": "homogeneous", "subcooled_void": "none"},
+        "time": {"end": f"{END} s"},
+    }
+    return pysub.Case.from_dict(case).replace(changes)
+
+
+def exact_exit_quality(time):
+    """By characteristics: a particle's volume grows as exp(rate t) while it moves at u_in + rate z."""
+    f, g = IAPWS97(P=7, x=0), IAPWS97(P=7, x=1)
+    rate, speed = 4 * 800e3 * (g.v - f.v) / (0.04 * 1e3 * (g.h - f.h)), 1000 * f.v
+
+    def height(entry):
+        before, after = min(entry, 0), max(entry, 0)
+        steady = speed * math.exp(rate * time) * math.expm1(-rate * before) / rate
+        fading = rate + 1 / DECAY_TIME
+        return steady + speed * math.exp(rate * time) * (math.exp(-fading * after) - math.exp(-fading * time)) / fading
+
+    return f.v / (g.v - f.v) * math.expm1(rate * (time - brentq(lambda entry: height(entry) - 1, -10, time)))
+
+
+def test_a_flow_decay_matches_its_analytic_solution():
+    result = pysub.run(flow_decay(), "bowring")
+    exact = [exact_exit_quality(time) for time in result.time]
+    np.testing.assert_allclose(result.fields["quality"][:, 0, -1], exact, rtol=5e-3)
+    assert exact[-1] < 0.85 * exact[0] * math.exp(END / DECAY_TIME)  # far from a heat balance
+
+
+def observed_order(cases):
+    coarse, medium, fine = (pysub.run(case, "bowring").summary["exit_quality"] for case in cases)
+    return math.log2((coarse - medium) / (medium - fine))
+
+
+def test_first_order_in_space():
+    assert observed_order(flow_decay(nodes=nodes, **{"time.step": "5 ms"}) for nodes in (40, 80, 160)) == pytest.approx(
+        1, abs=0.1
+    )
+
+
+def test_second_order_in_time():
+    ramp = {"inlet.mass_flux": [["0 s", "1000 kg/m2/s"], ["2 s", "40 %"]]}
+    assert observed_order(
+        flow_decay(**ramp, **{"time.step": f"{step} s"}) for step in (0.1, 0.05, 0.025)
+    ) == pytest.approx(2, abs=0.25)
+
+
+def test_the_default_tolerance_is_near_the_converged_answer():
+    case = pysub.load_case(INPUTS / "power_pulse.yaml", {"time.end": "7 s"})
+    usual, tight = (
+        pysub.run(case.replace({"time.tolerance": tolerance}), "bowring").summary for tolerance in (1e-3, 1e-5)
+    )
+    assert usual["crisis_time"] == pytest.approx(tight["crisis_time"], abs=0.01)
+    assert usual["min_dnbr"] == pytest.approx(tight["min_dnbr"], rel=1e-2)
+    assert usual["peak_wall_temperature"] == pytest.approx(tight["peak_wall_temperature"], abs=5)
+
+
+@pytest.mark.parametrize("kind", ["trip", "pressure", "stop"])
+@pytest.mark.parametrize("load", [load_bennett, pytest.param(load_nrc, marks=NRC)])
+def test_violent_transients_finish_and_conserve(kind, load):
+    rows = load()
+    for case in tube_cases(rows[np.random.default_rng(2).choice(len(rows), 15)]):
+        errors, summary = imbalance(accident(case, kind))
+        assert errors.max() < 1e-9 and summary["end_time"] == 3
+
+
+def test_tiny_and_huge_first_steps_reach_the_same_steady_state(bennett):
+    finals = []
+    for step, steps in ((1e-6, 1000), (1.0, 5)):
+        system = start(bennett.replace({"time.end": "100 s"}), heated=False)
+        assert advance(system, step * steps, step) == steps
+        advance(system, 100.0)
+        finals.append(system.frames.cells["enthalpy"][1, 0])
+    np.testing.assert_allclose(finals, [pysub.run(bennett, "bowring").enthalpy] * 2, rtol=1e-6)
+
+
+def test_a_start_up_takes_its_fixed_steps_and_ends_at_the_steady_state(bennett):
+    result, steady = (
+        pysub.run(bennett.replace({"time": {"end": "20 s", "step": "0.1 s"}}), "bowring"),
+        pysub.run(bennett, "bowring"),
+    )
+    np.testing.assert_allclose(result.time, np.arange(201) / 10, atol=1e-9)
+    assert result.summary["steady"] and result.summary["min_dnbr"] == pytest.approx(
+        steady.summary["min_dnbr"], rel=1e-5
+    )
+    early = pysub.run(bennett.replace({"time.end": "0.5 s"}), "bowring").summary
+    assert not early["steady"] and any("before it was steady" in warning for warning in early["warnings"])
+
+
+@pytest.mark.parametrize("final", ["1800 kg/m2/s", "60 kg/m2/s"])
+def test_without_an_end_a_history_runs_to_its_new_steady_state(bennett, final):
+    case = bennett.replace({"power.heat_flux": "40 kW/m2"})
+    result = pysub.run(case.replace({"inlet.mass_flux": [["0 s", "1342.7 kg/m2/s"], ["3 s", final]]}), "bowring")
+    steady = pysub.run(case.replace({"inlet.mass_flux": final}), "bowring")
+    assert result.summary["steady"]
+    np.testing.assert_allclose(result.dnbr, steady.dnbr, rtol=2e-3)
+
+
+def test_a_wall_rewets_by_its_temperature_not_because_its_flux_fell():
+    result = pysub.run(pysub.load_case(INPUTS / "power_pulse.yaml"), "bowring")
+    summary, dry, wall = result.summary, result.fields["dry"][:, 0, -1], result.fields["wall_temperature"][:, 0, -1]
+    assert 1 < summary["crisis_time"] < 3 and summary["rewet_time"] > 10  # the power is down from 7 s
+    assert wall[~dry].max() < 600 and summary["peak_wall_temperature"] > 750
+    assert result.fields["dnbr"][dry, 0, -1].max() <= 1 and not result.dry.any()
+
+
+def test_a_wall_that_stays_too_hot_to_wet_is_explained():
+    pulse = [["0 s", "620 kW/m2"], ["1 s", "150 %"], ["8 s", "150 %"], ["9 s", "100 %"]]
+    summary = pysub.run(pysub.load_case(INPUTS / "power_pulse.yaml", {"power.heat_flux": pulse}), "bowring").summary
+    assert summary["rewet_time"] is None and any("quench front" in warning for warning in summary["warnings"])
+
+
+def test_a_fuel_rods_stored_heat_outlasts_the_scram():
+    result = pysub.run(pysub.load_case(INPUTS / "pump_trip.yaml"), "bowring")
+    flux, at_six = result.fields["heat_flux"].mean(axis=(1, 2)), np.searchsorted(result.time, 6)
+    assert result.power[at_six] / result.power[0] < 0.08 and flux[at_six] / flux[0] > 0.4
+    assert 2.5 < result.summary["min_dnbr_time"] < 5
+
+
+def test_a_long_run_stores_a_bounded_history_but_finds_its_extremes(bennett):
+    spike = [["0 s", "500 kW/m2"], ["10 s", "100 %"], ["10.01 s", "200 %"], ["10.02 s", "100 %"]]
+    result = pysub.run(bennett.replace({"power.heat_flux": spike, "time": {"end": "20 s", "step": "1 ms"}}), "bowring")
+    assert 2000 < len(result.time) <= 5001 and result.time[0] == 0 and result.time[-1] == 20
+    assert np.all(np.diff(result.time) > 0)
+    assert result.summary["min_dnbr"] <= np.nanmin(result.fields["dnbr"]) * (1 + 1e-6)
