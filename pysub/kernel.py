@@ -36,25 +36,27 @@ def subroutine(function: Function) -> Function:
 def entry_point(function: Function) -> Function:
     """Compile a kernel that Python calls: it releases the GIL and is cached on disk."""
     compiled: Any = numba.njit(function, nogil=True, **_OPTIONS)
-    if not numba.config.DISABLE_JIT:
-        users_folder = numba.config.CACHE_DIR
-        numba.config.CACHE_DIR = _cache_folder(Path(function.__code__.co_filename).parent)
-        with suppress(RuntimeError):  # nowhere to write: compile in every process instead
-            compiled.enable_caching()
+    _entry_points.add(compiled)
+    folder = _cache_folder(Path(function.__code__.co_filename).parent)
+    if folder and not numba.config.DISABLE_JIT:
+        users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
+        compiled.enable_caching()
         numba.config.CACHE_DIR = users_folder
-        _entry_points.add(compiled)
     return compiled
 
 
 @cache
-def _cache_folder(own_folder: Path) -> str:
+def _cache_folder(own_folder: Path) -> str | None:
     """Name the cache after every source a kernel can call, because Numba notices changes to its own file alone."""
     digest = hashlib.sha256(Path(__file__).read_bytes())
     for folder in (own_folder, *(_PACKAGE / name for name in _SHARED_KERNEL_FOLDERS)):
         for source in sorted(folder.glob("*.py")):
             digest.update(source.read_bytes())
     root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("pysub")
-    return os.path.join(root, f"kernels-{digest.hexdigest()[:16]}")
+    path = os.path.join(root, f"kernels-{digest.hexdigest()[:16]}")
+    with suppress(OSError):
+        os.makedirs(path, exist_ok=True)
+    return path if os.access(path, os.W_OK) else None  # with nowhere to write, every process compiles
 
 
 class _CompileNotice(event.Listener):

@@ -4,13 +4,13 @@ import fluids
 import meshio
 import numpy as np
 import pytest
-from accidents import accident, imbalance
 from iapws import IAPWS97
 from needs import INPUTS, TABLE
-from random_cases import random_bundle
 from scipy.optimize import brentq
 
 import pysub
+from validation.accidents import accident, imbalance
+from validation.random_cases import random_bundle
 
 ROD = {"diameter": "9.5 mm", "channels": [[1, 1.0]]}
 CHANNEL = {"area": f"{12.6**2 - math.pi / 4 * 9.5**2} mm2", "wetted_perimeter": f"{math.pi * 9.5} mm"}

@@ -2,7 +2,6 @@ import math
 
 import numpy as np
 import pytest
-from accidents import accident, advance, imbalance, start
 from iapws import IAPWS97
 from needs import INPUTS, NRC
 from scipy.optimize import brentq
@@ -11,6 +10,7 @@ import pysub
 from pysub.datasets.bennett import load_bennett
 from pysub.datasets.nrc import load_nrc
 from pysub.validation.replay import tube_cases
+from validation.accidents import accident, advance, imbalance, start
 
 DECAY_TIME, END = 2.0, 2.0
 

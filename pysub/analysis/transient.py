@@ -29,11 +29,11 @@ _CRITICAL_FLUX_DRIFT = 0.15  # how far a dry wall's critical flux may move befor
 def follow(system: System, model: ChfModel, method: str) -> Outcome:
     """Run a system's one case through time."""
     case = system.cases[0]
-    time, boundaries = case.time or Time.model_construct(), _boundaries(case)
+    time, boundaries = case.time or Time.model_construct(), boundary_table(case)
     last_change = boundaries["time"][-2]
     end = time.end or last_change + _LONGEST_SETTLING
     longest_block = max(_VALUES_PER_BLOCK // system.flux_per_watt.size, 4)
-    start, choked = _initial_state(system, model, method)
+    start, choked = initial_state(system, model, method)
     start.clock["next_step"] = time.step or FIRST_STEP
     system.begin(start, longest_block)
     frames, recorder = system.frames, Recorder(system)
@@ -79,7 +79,7 @@ def follow(system: System, model: ChfModel, method: str) -> Outcome:
     return _outcome(system, model, method, recorder, choked, last_change)
 
 
-def _boundaries(case: Case) -> Records:
+def boundary_table(case: Case) -> Records:
     """Return the rows between which conditions are linear, ending with one that no run reaches."""
     rows = case.boundaries
     if not case.has_history:
@@ -87,7 +87,7 @@ def _boundaries(case: Case) -> Records:
     return np.array([*rows, rows[-1]._replace(time=1e9)], BOUNDARY)
 
 
-def _initial_state(system: System, model: ChfModel, method: str) -> tuple[States, bool]:
+def initial_state(system: System, model: ChfModel, method: str) -> tuple[States, bool]:
     from_steady = system.cases[0].has_history
     settled = system.settle(heated=from_steady)
     if from_steady:

@@ -15,6 +15,7 @@ from pysub.water.lookup import water_tables
 
 STEADY_TOLERANCE = 1e-6
 MAX_STEPS = 400
+ENDLESS_STEP = 1e7  # s, so long that nothing is stored
 _RAMP_STEPS = 2
 _STEP_GROWTH = 2.0
 _LOOSENESS = 0.1  # the way to the steady state need not be accurate
@@ -43,7 +44,7 @@ def settle(channels: Channels, boundaries: Records, max_steps: int = MAX_STEPS) 
 
 
 def settle_dry(channels: Channels, boundaries: Records, settled: Settled, dry: Array) -> None:
-    """Mark the `dry` share of each cell, and carry those channels on to their new steady states."""
+    """Mark the `dry` share of each cell, and take those walls straight to their new steady states."""
     settled.states.walls["dry"] = dry
     settled.states.clock["unsteadiness"][dry.any(axis=1)] = np.inf
     _in_chunks(channels, boundaries, settled.states, settled.choked, False, MAX_STEPS)
@@ -92,12 +93,12 @@ def _settle_channels(
             states.clock[c].unsteadiness = math.inf
         _copy_frame(states, c, frames, 0)
 
-        old, step = 0, _transit_time(nodes, frames.cells[0], target.flow) / _RAMP_STEPS
+        old, step = 0, _transit_time(nodes, frames.cells[0], target.flow) / _RAMP_STEPS if fresh else ENDLESS_STEP
         for _ in range(max_steps):
             before, now = frames.clock[old], frames.clock[1 - old]
             ramp = min(before.power / target.power + 1 / _RAMP_STEPS, 1.0) if target.power > 0 else 1.0
             _set_boundary(target, ramp, now)
-            now.time, now.step = before.time + step, step
+            now.time, now.step = before.time + step * fresh, step
             stencil = Stencil(1 / step, 0.0)
             courant = step_channel(tables, setup, nodes, mesh, local, frames, (old, old, 1 - old), stencil, _LOOSENESS)
             if not courant < 1:

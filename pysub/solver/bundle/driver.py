@@ -11,10 +11,9 @@ from pysub.solver.bundle.march import march
 from pysub.solver.bundle.records import FACE, MIXED, Lattice, Workspace
 from pysub.solver.bundle.rods import couple_rods, finish_step, set_bundle_pressure, start_bundle
 from pysub.solver.records import BOUNDARY, CELL, CLOCK, LOCAL, RING, WALL, States, Stencil
-from pysub.solver.steady import STEADY_TOLERANCE, tables
+from pysub.solver.steady import ENDLESS_STEP, STEADY_TOLERANCE, tables
 from pysub.solver.stepping import SHORTEST_STEP, Control, accept_step, plan_step, step_error
 
-_STEADY_STEP = 1e6  # s, so long that nothing is stored
 _MAX_STEADY_STEPS = 100
 _MAX_FAILED_STEADY_STEPS = 6
 # Mass flux left unresolved, as a share of the mean; mass and energy balance whatever it is.
@@ -60,7 +59,7 @@ class BundleSolver:
         frames.clock["unsteadiness"] = np.inf
         nodes = self.lattice.nodes
         transit = (states.cells["density"] * nodes["area"] * nodes["length"]).sum() / states.clock["flow"][0]
-        step, failures, old = _STEADY_STEP, 0, 0
+        step, failures, old = ENDLESS_STEP, 0, 0
         for _ in range(_MAX_STEADY_STEPS):
             frames.clock["step"], crossflow = step, self.crossflow.copy()
             if math.isnan(
@@ -71,12 +70,12 @@ class BundleSolver:
                     break
                 continue
             self.crossflow, old = crossflow, 1 - old
-            if step == _STEADY_STEP and frames.clock["unsteadiness"][old] < STEADY_TOLERANCE:
+            if step == ENDLESS_STEP and frames.clock["unsteadiness"][old] < STEADY_TOLERANCE:
                 break
-            step = 2 * step if step < 10 * transit else _STEADY_STEP
+            step = 2 * step if step < 10 * transit else ENDLESS_STEP
         for part, frame in zip(states, frames, strict=True):
             part[0] = frame[old]
-        if step < _STEADY_STEP:
+        if step < ENDLESS_STEP:
             states.clock["unsteadiness"] = np.inf
 
     def advance(self, boundaries: Records, control: Control, frames: States, crossflows: Array, steps: int) -> int:

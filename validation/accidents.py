@@ -1,14 +1,21 @@
 """Violent transients at any conditions, and the means to audit the solver."""
 
+from typing import Any
+
 import numpy as np
 
-from pysub.analysis.system import system_for
-from pysub.analysis.transient import _boundaries, _initial_state, follow
+from pysub.analysis.system import System, system_for
+from pysub.analysis.transient import boundary_table, follow, initial_state
+from pysub.arrays import Array
+from pysub.case.schema import Case
 from pysub.chf.registry import get_model
 from pysub.solver.stepping import FIRST_STEP, Control
 
+KINDS = ("trip", "pressure", "stop")
 
-def accident(case, kind):
+
+def accident(case: Case, kind: str) -> Case:
+    """Return a case in which the power trips, the pressure doubles or the flow stops, in 0.2 s."""
     pressure = case.outlet.pressure.values[0]
     key, final = {
         "trip": ("power.heat_flux", "0 %"),
@@ -19,7 +26,7 @@ def accident(case, kind):
     return case.replace({key: [["0 s", case.document.get(key)], ["0.2 s", final]], "time.end": "3 s"} | inlet)
 
 
-def inventory(system, frame):
+def inventory(system: System, frame: int) -> Array:
     """Return the mass and the energy that water and walls hold."""
     cells, volumes = system.frames.cells[frame], system.nodes["area"][0] * system.nodes["length"][0]
     wall_areas = system.perimeters[0] * np.diff(system.edges)
@@ -27,7 +34,7 @@ def inventory(system, frame):
     return np.array([(cells["density"] * volumes).sum(), (cells["energy"] * volumes).sum() + in_walls])
 
 
-def start(case, heated=True):
+def start(case: Case, heated: bool = True) -> System:
     system = system_for([case])
     states = system.settle(heated).states
     for name in ("time", "step", "mass_gained", "energy_gained"):
@@ -37,9 +44,9 @@ def start(case, heated=True):
     return system
 
 
-def advance(system, end, step=0.0, tolerance=1e-3):
+def advance(system: System, end: float, step: float = 0.0, tolerance: float = 1e-3) -> int:
     """Step to a time with every wall wet, and return how many steps that took."""
-    boundaries, steps = _boundaries(system.cases[0]), 0
+    boundaries, steps = boundary_table(system.cases[0]), 0
     if step:
         system.frames.clock["next_step"][1] = step
     while system.frames.clock["time"][1] < end:
@@ -50,10 +57,10 @@ def advance(system, end, step=0.0, tolerance=1e-3):
     return steps
 
 
-def imbalance(case, model="bowring"):
+def imbalance(case: Case, model: str = "bowring") -> tuple[Array, dict[str, Any]]:
     """Run a case; return its errors in mass and energy over the initial inventory, and its summary."""
     system, chosen = system_for([case]), get_model(model)
-    system.begin(_initial_state(system, chosen, "heat-balance")[0], 1)
+    system.begin(initial_state(system, chosen, "heat-balance")[0], 1)
     before = inventory(system, 1)
     outcome = follow(system, chosen, "heat-balance")
     clock = system.frames.clock[1]

@@ -5,7 +5,7 @@ import numpy as np
 import pysub
 
 
-def random_bundle(seed):
+def random_bundle(seed: int) -> pysub.Case:
     """A lattice at PWR or BWR conditions, with a random power map, shape, spacers, inlet skew and perhaps a blockage."""
     rng = np.random.default_rng(seed)
     boiling = seed % 2

@@ -1,0 +1,39 @@
+"""Rod bundles, from Python, with the default model's DNBR on every rod surface."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import pysub
+from pysub.downloads import MissingDataError
+from pysub.validation.bundle import pnnl_bundle
+from validation.benchmark.timing import INPUTS, Row, against, call
+
+
+def rows() -> Iterator[Row]:
+    small, assembly, boiling = (
+        pysub.load_case(INPUTS / f"{name}.yaml") for name in ("pwr_5x5", "pwr_17x17", "bwr_bundle")
+    )
+    yield Row("PWR 5x5 to steady state", call(partial(pysub.run, small)))
+    yield Row("PWR 17x17 to steady state", call(partial(pysub.run, assembly)))
+    yield Row("BWR 8x8 to steady state", call(partial(pysub.run, boiling)))
+    yield Row("PWR 5x5, critical power", call(partial(pysub.critical_power, small)))
+    coast = small.replace({"inlet.mass_flux": [["0 s", "3400 kg/m2/s"], ["10 s", "75 %"]], "time.end": "10 s"})
+    yield Row("PWR 5x5, 10 s coast-down", call(partial(pysub.run, coast)))
+
+    def lattice(side: int) -> pysub.Case:
+        square = {"rods_per_side": side, "pitch": "12.6 mm", "rod_diameter": "9.5 mm"}
+        return small.replace(
+            {"bundle.square": square, "bundle.radial_power": [1 + 0.1 * (rod * 7 % 3) for rod in range(side**2)]}
+        )
+
+    reference = call(partial(pysub.run, lattice(5)))
+    for side in (18, 40):
+        timing = call(partial(pysub.run, lattice(side)))
+        yield Row(f"{(side + 1) ** 2:,} channels of one design", timing, against(timing, "36 channels", reference))
+    for name in ("blockage_70", "blockage_90"):
+        try:
+            water = {"inlet": {"mass_flux": "1730 kg/m2/s", "temperature": "303 K"}, "outlet": {"pressure": "1 atm"}}
+            case = pysub.Case.from_dict({"bundle": pnnl_bundle(name), "power": {"total": "0 W"}, **water})
+        except MissingDataError:
+            return
+        yield Row(f"PNNL 7x7, {name[-2:]}% blockage, 60 nodes", call(partial(pysub.run, case)))

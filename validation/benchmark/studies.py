@@ -1,0 +1,47 @@
+"""Batches and uncertainty studies with the default model, on seeded random tubes of which some are past the crisis."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+import pysub
+from validation.benchmark.timing import INPUTS, PYSUB, Row, against, call, command, duration
+
+
+def random_tubes(count: int) -> pd.DataFrame:
+    rng = np.random.default_rng(count)
+    limits = {
+        "diameter_m": (0.005, 0.016),
+        "heated_length_m": (0.5, 5),
+        "pressure_Pa": (1e6, 18e6),
+        "mass_flux_kg_m2s": (300, 5000),
+    }
+    tubes = pd.DataFrame(
+        {name: rng.uniform(*span, count) for name, span in (limits | {"inlet_subcooling_J_kg": (1e4, 6e5)}).items()}
+    )
+    flux_per_enthalpy = tubes["mass_flux_kg_m2s"] * tubes["diameter_m"] / (4 * tubes["heated_length_m"])
+    return tubes.assign(
+        heat_flux_W_m2=flux_per_enthalpy * (tubes["inlet_subcooling_J_kg"] + rng.uniform(0, 4e5, count))
+    )
+
+
+def rows() -> Iterator[Row]:
+    for count in (1, 1000):
+        yield Row(f"`pysub.batch`, {count:,} cases in a DataFrame", call(partial(pysub.batch, random_tubes(count))))
+    batch = (*PYSUB, "batch", "cases.csv", "-o", "results.csv")
+    random_tubes(100_000).to_csv("cases.csv", index=False, float_format="%.6g")
+    alone, both = (command(*batch, "--workers", workers, repeats=1) for workers in (1, 2))
+    yield Row("`batch`, 100,000 cases on one core", alone, f"{duration(alone.seconds / 1e5)} a case")
+    yield Row("`batch`, 100,000 cases on two", both, f"{alone.seconds / both.seconds:.2f} times as fast")
+    yield Row("`report` of that", command(*PYSUB, "report", "results.csv", repeats=1))
+    random_tubes(1_000_000).to_csv("cases.csv", index=False, float_format="%.6g")
+    million = command(*batch, "--workers", 2, repeats=1)
+    yield Row("`batch`, 1,000,000 cases on two", million, against(million, "100,000", both))
+    random_tubes(10_000).to_csv("cases.csv", index=False, float_format="%.6g")
+    yield Row("`batch --critical-power`, 10,000 cases", command(*batch, "--critical-power", repeats=1))
+    spread = "uncertainty={inlet.mass_flux: {normal: 3 %}, power.heat_flux: {normal: 2 %}}"
+    for name, settings in (("bennett_001", ("--set", spread)), ("pwr_hot_channel", ())):
+        timing = command(*PYSUB, "uncertainty", INPUTS / f"{name}.yaml", "-n", 10_000, *settings, repeats=1)
+        yield Row(f"`uncertainty`, 10,000 samples of {name}", timing)

@@ -1,0 +1,89 @@
+"""Single channels, from Python."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from iapws import IAPWS97
+
+import pysub
+from pysub.analysis.system import system_for
+from pysub.chf.registry import CORRELATIONS, LEARNED
+from pysub.solver.records import BOUNDARY
+from pysub.solver.stepping import Control
+from validation.benchmark import baseline
+from validation.benchmark.timing import INPUTS, Row, Timing, against, call, duration
+
+_PEER = Timing(1.17)  # DONJON's THM module on this case, measured once on another two-core machine
+
+
+def rows() -> Iterator[Row]:
+    bennett = pysub.load_case(INPUTS / "bennett_001.yaml")
+
+    def run(model: str | None, changes: dict[str, object]) -> Timing:
+        return call(partial(pysub.run, bennett.replace(changes), model))
+
+    steady = run("bowring", {})
+    yield Row(
+        "Bennett tube to steady state, Bowring",
+        steady,
+        against(steady, "one iapws state", call(lambda: IAPWS97(P=7, h=1200))),
+    )
+    yield Row("The same, reading every array too", call(lambda: pysub.run(bennett, "bowring").fields))
+    yield Row("The same with a dry wall", run("bowring", {"power.heat_flux": "950 kW/m2"}))
+    yield Row(
+        "The same at 0.12 MPa, choked", run("bowring", {"outlet.pressure": "0.12 MPa", "power.heat_flux": "300 kW/m2"})
+    )
+    yield Row("The same at 20 MPa", run("bowring", {"outlet.pressure": "20 MPa", "power.heat_flux": "250 kW/m2"}))
+    yield Row("Reading the case file", call(partial(pysub.load_case, INPUTS / "bennett_001.yaml")))
+
+    fixed = bennett.replace({"time": {"end": "20 s", "step": "0.1 s"}})
+    start_up = call(partial(pysub.run, fixed, "bowring"))
+    yield Row(
+        "Bennett start-up, 20 s at 0.1 s steps, Bowring",
+        start_up,
+        against(start_up, "DONJON THM on another machine", _PEER),
+    )
+    accuracy = _time_error(fixed)
+    yield Row(
+        f"The same, against SciPy at an equal error in time of {accuracy:.2%}",
+        start_up,
+        against(start_up, *baseline.fastest_at(accuracy)),
+    )
+    yield Row("The same, reading every array too", call(lambda: pysub.run(fixed, "bowring").fields))
+    yield Row("One node-step of that start-up, solver alone", _node_step(fixed))
+
+    yield Row("Critical power, default model", call(partial(pysub.critical_power, bennett)))
+    coast = {"inlet.mass_flux": [["0 s", "1600 kg/m2/s"], ["20 s", "40 %"]], "time.end": "20 s"}
+    yield Row("20 s coast-down into dryout, default model at every step", run(None, coast))
+    for name in ("pump_trip", "power_pulse", "depressurisation"):
+        yield Row(f"The {name} example", call(partial(pysub.run, pysub.load_case(INPUTS / f"{name}.yaml"))))
+
+    for nodes in (600, 6000):
+        timing = run("bowring", {"nodes": nodes})
+        yield Row(f"Steady state on {nodes:,} nodes", timing, f"{duration(timing.seconds / nodes)} a node")
+    for steps in (2000, 20_000):
+        timing = run("bowring", {"time": {"end": "20 s", "step": f"{20 / steps} s"}})
+        yield Row(f"Start-up in {steps:,} steps", timing, f"{duration(timing.seconds / steps)} a step")
+
+    hot_channel = pysub.load_case(INPUTS / "pwr_hot_channel.yaml")
+    for model in (*CORRELATIONS, *LEARNED):
+        yield Row(f"PWR hot channel with its fuel rod, {model}", call(partial(pysub.run, hot_channel, model)))
+
+
+def _time_error(case: pysub.Case) -> float:
+    coarse, fine = (pysub.run(case.replace({"time.step": step}), "bowring").fields for step in ("0.1 s", "5 ms"))
+    rise = (
+        np.interp(baseline.TIMES, each["time"], each["enthalpy"][:, 0, -1] - each["inlet_enthalpy"])
+        for each in (coarse, fine)
+    )
+    return baseline.worst_error(*rise)
+
+
+def _node_step(case: pysub.Case) -> Timing:
+    system, full = system_for([case]), case.boundaries[0]
+    states = system.settle(heated=False).states
+    states.clock["next_step"] = 0.1
+    system.begin(states, 200)
+    ramp = np.array([full._replace(power=0), full._replace(time=1), full._replace(time=1e9)], BOUNDARY)
+    return Timing(call(partial(system.advance, ramp, Control(20.0, 0.1, 1e-3), 200)).seconds / (200 * 60))
