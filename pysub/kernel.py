@@ -15,6 +15,7 @@ from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_numba: Any = numba  # its stubs omit the options and settings used here
 _PACKAGE = Path(__file__).parent
 _SHARED_KERNEL_FOLDERS = ("water", "closures", "solver")
 # Kernels never allocate. Without Numba's runtime (_nrt) they also skip reference counting on every array argument.
@@ -25,23 +26,23 @@ _entry_points: set[object] = set()
 
 def kernel(function: Function) -> Function:
     """Compile a function that other kernels call. NUMBA_DISABLE_JIT=1 leaves it as plain Python."""
-    return numba.njit(function, forceinline=True, **_OPTIONS)
+    return _numba.njit(function, forceinline=True, **_OPTIONS)
 
 
 def subroutine(function: Function) -> Function:
-    """Compile a large kernel that only other kernels call: not inlined and without a Python wrapper, to compile fast."""
-    return numba.njit(function, no_cpython_wrapper=True, **_OPTIONS)
+    """Compile a large kernel that only kernels call: not inlined and with no Python wrapper, to compile fast."""
+    return _numba.njit(function, no_cpython_wrapper=True, **_OPTIONS)
 
 
 def entry_point(function: Function) -> Function:
     """Compile a kernel that Python calls: it releases the GIL and is cached on disk."""
-    compiled: Any = numba.njit(function, nogil=True, **_OPTIONS)
+    compiled: Any = _numba.njit(function, nogil=True, **_OPTIONS)
     _entry_points.add(compiled)
     folder = _cache_folder(Path(function.__code__.co_filename).parent)
-    if folder and not numba.config.DISABLE_JIT:
-        users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
+    if folder and not _numba.config.DISABLE_JIT:
+        users_folder, _numba.config.CACHE_DIR = _numba.config.CACHE_DIR, folder
         compiled.enable_caching()
-        numba.config.CACHE_DIR = users_folder
+        _numba.config.CACHE_DIR = users_folder
     return compiled
 
 

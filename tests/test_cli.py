@@ -128,7 +128,7 @@ def test_users_text_stays_text_in_a_page_and_a_notebook(cli, tmp_path, bennett):
 
 
 def modules_after(*arguments):
-    script = "import json, sys; from pysub.cli.main import invoke; invoke(sys.argv[1:]); print(json.dumps(list(sys.modules)))"
+    script = "import json, sys, pysub.cli.main as cli; cli.invoke(sys.argv[1:]); print(json.dumps([*sys.modules]))"
     output = subprocess.run(
         [sys.executable, "-c", script, *arguments], capture_output=True, text=True, check=True
     ).stdout

@@ -40,7 +40,7 @@ def written(tmp_path, text):
         CLEAN.replace(HEADER, "D (mm),L [m],P/kPa,Mass flux in kg/(m² s),Δh_in (kJ/kg),CHF kW/m^2"),
         CLEAN.replace(
             HEADER,
-            "Tube Diameter,Heated Length,Pressure,Mass Flux,Inlet Subcooling,CHF,Note\nmm,m,[kPa],kg/m^2/s,kJ/kg,kW/m^2,-",
+            "Tube Diameter,Length,Pressure,Mass Flux,Subcooling,CHF,Note\nmm,m,[kPa],kg/m^2/s,kJ/kg,kW/m^2,-",
         ),
         CLEAN.replace("1342.7", '"1,342.7"').replace("10000", "10 000").replace("-20", "\u221220"),
         GERMAN.replace("1342,7", "1.342,7").replace("2100", "2,1E+03"),

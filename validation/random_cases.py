@@ -6,7 +6,7 @@ import pysub
 
 
 def random_bundle(seed: int) -> pysub.Case:
-    """A lattice at PWR or BWR conditions, with a random power map, shape, spacers, inlet skew and perhaps a blockage."""
+    """A lattice at PWR or BWR conditions, with random power, spacers, inlet skew and perhaps a blockage."""
     rng = np.random.default_rng(seed)
     boiling = seed % 2
     rod, length = rng.uniform(9, 12.5), rng.uniform(1.5, 4)

@@ -65,7 +65,7 @@ def main() -> None:
     data = load_nrc()
     cases = tube_cases(data[np.random.default_rng(0).choice(len(data), TUBES, replace=False)])
     rows = [*(accidents(cases, *each) for each in zip(KINDS, _TITLES, strict=True)), starts(cases), bundles()]
-    text = "# Stress runs\n\nThe tubes are seeded random NRC rows at their measured CHF, run for 3 s with Bowring's correlation.\n\n"
+    text = "# Stress runs\n\nThe tubes are seeded random NRC rows at their measured CHF. Accidents last 3 s.\n\n"
     (RESULTS / "stress.md").write_text(text + table(("Run", "Finished", "Found"), rows), encoding="utf-8")
     print(*rows, sep="\n")
 

@@ -62,7 +62,7 @@ def summarise(
         warnings += _material_warnings(case, hottest) if max(hottest) > 1000 else []
     if choked:
         warnings.append(
-            "the flow chokes at the exit: the real exit pressure is above the one given, and the pressure drop is approximate"
+            "the flow chokes: the real exit pressure is above the one given, and the pressure drop is approximate"
         )
     if case.bundle:
         warnings.append(BUNDLE_NOTE)
@@ -87,7 +87,7 @@ def _material_warnings(case: Case, hottest: list[float]) -> list[str]:
         solid, peak = SOLIDS[layer.material], max(hottest[first : first + layer.points])
         first += layer.points
         if peak > solid.melting_point:
-            limit = f"its melting point of {solid.melting_point:.0f} K; the wall has failed, and higher figures mean nothing"
+            limit = f"its melting point of {solid.melting_point:.0f} K, where it would fail"
         elif peak > solid.data_limit:
             limit = f"the {solid.data_limit:.0f} K at which its property data end"
         else:

@@ -1,4 +1,4 @@
-"""Transients: blocks of compiled steps, each judged in one call to the CHF model and cut at the first change it makes."""
+"""Transients: blocks of compiled steps, each judged in one call to the CHF model and cut where that acts."""
 
 from functools import partial
 
@@ -115,7 +115,7 @@ def _margin(system: System, model: ChfModel, method: str, block: States, boundar
         # A wet wall gives less heat for a moment as the flow falls, which must not read as margin either.
         supplied = np.minimum(clock["power"], boundaries["power"][0]) * system.flux_per_watt
         flux = np.maximum(channel["heat_flux"], supplied * (block.walls["dry"] == 0))
-        # The flow at which a steady channel would turn that heat into its present enthalpy rise, if it ever had as much.
+        # The flow at which a steady channel would turn that heat into this enthalpy rise, if it ever had as much.
         heat = np.cumsum((flux * system.perimeters).sum(axis=1, keepdims=True) * np.diff(system.edges), axis=-1)
         rise = (flows * (block.cells["enthalpy"] - block.cells["entry_enthalpy"])).sum(axis=1, keepdims=True) / flow
         ratio = np.minimum(heat / np.maximum(rise, 1e-3), highest) / flow
@@ -178,7 +178,7 @@ def _outcome(
         and (final_dry & (last["can_wet"] == 0) & (last["critical_flux"] > 1.1 * last["flux"])).any()
     ):
         summary["warnings"].append(
-            "part of the wall ends dry only because it is too hot to wet; a quench front, which is not modelled, would rewet it"
+            "the wall ends dry only for being too hot to wet; a quench front, which is not modelled, would rewet it"
         )
     if not figures["steady"] and not (case.has_history and case.time and case.time.end):
         summary["warnings"].append(

@@ -42,7 +42,8 @@ def abstention(model: ChfModel, nodes: Conditions, least: float) -> str | None:
     point = {name: nodes.full(name)[~cleared][-1] for name in ("pressure", "mass_flux", "quality")}
     where = f"{point['pressure'] / 1e6:.4g} MPa, {point['mass_flux']:.4g} kg/m2/s and quality {point['quality']:.3f}"
     other = "lut2006" if model.name == DEFAULT_MODEL else DEFAULT_MODEL
-    return f'"{model.name}" gives no CHF at {where}, where the minimum DNBR could lie; try a model that applies, such as "{other}"'
+    advice = f'try a model that applies, such as "{other}"'
+    return f'"{model.name}" gives no CHF at {where}, where the minimum DNBR could lie; {advice}'
 
 
 def shape_scatter(system: System) -> Array:

@@ -81,9 +81,10 @@ def read_yaml(text: str, name: str, lines: dict[str, int]) -> Any:
         root = yaml.compose(text, Loader=_LOADER)
     except yaml.YAMLError as error:
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", None) or error
-        line = text.splitlines()[mark.line : mark.line + 1] if mark else []
-        hint = "; indent with spaces, not tabs" if line and "\t" in line[0] else ""
-        raise InputError(f"{name}:{mark.line + 1 if mark else 1}: this is not valid YAML: {problem}{hint}") from None
+        number = mark.line + 1 if mark else 1
+        line = text.splitlines()[number - 1 : number]
+        hint = "; indent with spaces, not tabs" if "\t" in "".join(line) else ""
+        raise InputError(f"{name}:{number}: this is not valid YAML: {problem}{hint}") from None
     remaining = MAX_VALUES
 
     def convert(node: Any, path: tuple[str, ...]) -> Any:
@@ -122,6 +123,7 @@ def normal_key(key: str) -> str:
 def _check_nesting(text: str, name: str) -> None:
     """Refuse deep nesting before the recursive composer meets it."""
     depth = 0
+    event: Any
     for event in yaml.parse(text, Loader=_LOADER):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
         if depth > MAX_DEPTH:

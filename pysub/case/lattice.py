@@ -32,7 +32,7 @@ def square_rods(per_side: int, pitch: float) -> Array:
     return np.array([(x, -y) for y in offsets for x in offsets])
 
 
-def square_layout(per_side: int, pitch: float, width: float, diameters: Array) -> Layout:
+def square_layout(per_side: int, pitch: float, width: float, diameters: Array, /) -> Layout:
     """Return (n + 1)^2 coolant-centred subchannels in a square canister, row by row from the top left."""
     rods = square_rods(per_side, pitch)
     lines = [-width / 2, *rods[:per_side, 0], width / 2]
@@ -50,7 +50,7 @@ def hexagonal_rods(rings: int, pitch: float) -> Array:
     return pitch * np.array([(q + r / 2, -r * math.sqrt(3) / 2) for r in span for q in span if abs(q + r) <= rings])
 
 
-def hexagonal_layout(rings: int, pitch: float, width: float, diameters: Array) -> Layout:
+def hexagonal_layout(rings: int, pitch: float, width: float, diameters: Array, /) -> Layout:
     """Return the triangular, edge and corner subchannels in a hexagonal canister `width` across its flats."""
     rods, rise = hexagonal_rods(rings, pitch), pitch * math.sqrt(3) / 2
     clearance, present = width / 2 - rings * rise, {_point(rod) for rod in rods}

@@ -184,10 +184,11 @@ class Case(Section):
         return self
 
 
+_WITH_ALTERNATIVES: dict[str, type[Section]] = {"inlet": Inlet, "power": Power, "tube": Tube, "bundle": Bundle}
 # Setting a key drops the others of its group.
 ALTERNATIVES = {
     f"{name}.{key}": group
-    for name, section in {"inlet": Inlet, "power": Power, "tube": Tube, "bundle": Bundle}.items()
+    for name, section in _WITH_ALTERNATIVES.items()
     for group in (*section.one_of, *section.at_most_one_of)
     for key in group
 }

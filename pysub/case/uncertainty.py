@@ -52,7 +52,7 @@ class Spread(NamedTuple):
         return centred if self.kind == "uniform" else np.sign(centred) * (1 - np.sqrt(1 - np.abs(centred)))
 
     def value(self, draw: float) -> Any:
-        """Return the input after a departure. A history moves as a whole, and its percentages follow its first value."""
+        """Return the input after a departure. A history moves as a whole; its percentages follow its first value."""
 
         def moved(text: Any) -> Any:
             if str(text).endswith("%") and self.quantity is not units.NUMBER:

@@ -60,8 +60,17 @@ TIME = _quantity("time", "20 s", {"s": 1, "ms": 1e-3, "us": 1e-6, "min": 60, "h"
 PRESSURE = _quantity(
     "pressure",
     "6.9 MPa",
-    {"Pa": 1, "kPa": 1e3, "MPa": 1e6, "bar|bara": 1e5, "atm": _ATMOSPHERE, "psia|psi": _PSI, "kgf/cm2|ata": 98066.5}
-    | {"barg": Unit(1e5, _ATMOSPHERE), "psig": Unit(_PSI, _ATMOSPHERE)},
+    {
+        "Pa": 1,
+        "kPa": 1e3,
+        "MPa": 1e6,
+        "bar|bara": 1e5,
+        "atm": _ATMOSPHERE,
+        "psia|psi": _PSI,
+        "kgf/cm2|ata": 98066.5,
+        "barg": Unit(1e5, _ATMOSPHERE),
+        "psig": Unit(_PSI, _ATMOSPHERE),
+    },
 )
 TEMPERATURE = _quantity(
     "temperature",
@@ -105,8 +114,14 @@ LINEAR_RATE = _quantity(
 HEAT_FLUX = _quantity(
     "heat flux",
     "730 kW/m2",
-    {"W/m2": 1, "kW/m2": 1e3, "MW/m2": 1e6, "W/cm2": 1e4}
-    | {"Btu/h/ft2|Btu/ft2/h": _BRITISH_HEAT_FLUX, "MBtu/h/ft2|MBtu/ft2/h": 1e6 * _BRITISH_HEAT_FLUX},
+    {
+        "W/m2": 1,
+        "kW/m2": 1e3,
+        "MW/m2": 1e6,
+        "W/cm2": 1e4,
+        "Btu/h/ft2|Btu/ft2/h": _BRITISH_HEAT_FLUX,
+        "MBtu/h/ft2|MBtu/ft2/h": 1e6 * _BRITISH_HEAT_FLUX,
+    },
 )
 CONDUCTANCE = _quantity(
     "heat transfer coefficient", "5700 W/m2/K", {"W/m2/K": 1, "kW/m2/K": 1e3, "Btu/h/ft2/F": 1.8 * _BRITISH_HEAT_FLUX}

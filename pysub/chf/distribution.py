@@ -18,7 +18,7 @@ _FULLY_SHAPED = 0.1  # the flux's coefficient of variation at which all of it ap
 
 
 def _moment_weights() -> tuple[Array, Array]:
-    """Return the linear interpolation from LEVELS to a fine grid of normal scores, and the probabilities on that grid."""
+    """Return the linear interpolation from LEVELS to a fine grid of normal scores, and its probabilities."""
     scores = np.linspace(-4, 4, 401)
     density = np.exp(-0.5 * scores**2)
     return np.array([np.interp(scores, SCORES, unit) for unit in np.eye(len(LEVELS))]), density / density.sum()

@@ -41,7 +41,8 @@ def predict_chf(model: StrPath | ChfModel | None = None, *, details: bool = Fals
     broadcast. With `details`, return a dict of `chf`, `in_range` and, where the model has them, the 95% interval
     (`lower`, `upper`) and a hybrid's parts.
 
-    >>> round(predict_chf("bowring", diameter=0.01, heated_length=3.66, pressure=6.89e6, mass_flux=2000, inlet_subcooling=389e3) / 1e3)
+    >>> tube = dict(diameter=0.01, heated_length=3.66, pressure=6.89e6, mass_flux=2000, inlet_subcooling=389e3)
+    >>> round(predict_chf("bowring", **tube) / 1e3)
     1407
     """
     chosen, tubes = get_model(model), _checked(tube)

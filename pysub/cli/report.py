@@ -8,7 +8,7 @@ import typer
 from pysub.cli import common
 from pysub.files import check_outputs
 
-_SOURCE_HELP = "A case (.yaml), a result (.h5), a batch's output (.csv, .xlsx), an uncertainty study (.json) or a validation folder."
+_SOURCE_HELP = "A case file, or the output of run -o, batch, uncertainty -o or validate (its folder)."
 
 
 def report(

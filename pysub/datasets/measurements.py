@@ -29,7 +29,7 @@ _LIMITS = {
 
 
 def read_si_columns(source: Any, required: Sequence[str], optional: Sequence[str] = ()) -> dict[str, Array]:
-    """Return named columns in SI, and each `row`'s number. Any way of giving the inlet state serves for the subcooling."""
+    """Return named columns in SI, and each `row`'s number. Any inlet state serves for the subcooling."""
     names = [*required, *optional]
     table = Table(source, [*names, *_INLET_STATES * ("inlet_subcooling" in names)])
     table.require(*(_INLET_STATES if name == "inlet_subcooling" else (name,) for name in required))
@@ -59,7 +59,7 @@ def read_measurements(source: Any) -> TubeMeasurements:
     """Read CHF measurements. Without a column that names the test series, all rows share one `source`."""
     columns = read_si_columns(source, (*TUBE, "chf"), ("source",))
     series = np.unique(columns.pop("source", np.zeros(len(columns["row"]))), return_inverse=True)[1]
-    return TubeMeasurements(number=columns.pop("row"), source=series, **columns)
+    return TubeMeasurements(number=columns.pop("row"), source=series, extra={}, **columns)
 
 
 def _subcooling(table: Table, row: Row, name: str) -> float:

@@ -51,7 +51,8 @@ def read_columns(path: Path) -> Array:
     """Read one of the data sets' own clean CSV files as a structured array. An empty number is NaN."""
     with open(path, newline="", encoding="utf-8") as file:
         names, *rows = csv.reader(file)
-    return np.rec.fromarrays([_typed(np.array(cells)) for cells in zip(*rows, strict=True)], names=names)
+    columns = [_typed(np.array(cells)) for cells in zip(*rows, strict=True)]
+    return np.rec.fromarrays(columns, [(name, column.dtype) for name, column in zip(names, columns, strict=True)])
 
 
 def _typed(cells: Array) -> Array:

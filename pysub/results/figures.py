@@ -17,7 +17,7 @@ _GUTTERS = (0.85, 0.85)
 def panels(
     count: int, columns: int, title: str = "", size: tuple[float, float] = (3.6, 2.5)
 ) -> tuple[Figure, list[Any]]:
-    """Return a figure with `count` axes of a size in inches. Fixed margins draw twice as fast as an automatic layout."""
+    """Return a figure with `count` axes of a size in inches. Fixed margins draw faster than a layout engine."""
     columns = min(columns, count)
     rows = -(-count // columns)
     width = columns * size[0] + (columns - 1) * _GUTTERS[0] + _MARGINS["left"] + _MARGINS["right"]

@@ -165,7 +165,7 @@ def _dnbr_map(axes: Any, view: _View) -> None:
 def _map(axes: Any, view: _View, values: Array, colours: str, title: str) -> None:
     fields = view.fields
     cells = PolyCollection(
-        1e3 * fields["channel_outlines"],
+        list(1e3 * fields["channel_outlines"]),
         array=np.ma.masked_invalid(values),
         cmap=colours,
         edgecolors="0.6",

@@ -39,7 +39,7 @@ class Page(NamedTuple):
     plots: Sequence[tuple[str, bytes]] = ()  # a description and a PNG each
     input_text: str = ""
     input_table: TextTable | None = None
-    models: Mapping[str, Mapping[str, str]] = {}  # noqa: RUF012 (never changed)
+    models: Mapping[str, Mapping[str, str]] = {}
     warnings: Sequence[str] = ()
 
 

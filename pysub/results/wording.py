@@ -99,6 +99,7 @@ def uncertainty_headline(summary: Summary) -> str:
 
 def uncertainty_rows(summary: Summary) -> list[tuple[str, str]]:
     quantiles, samples, probability = summary["quantiles"], summary["samples"], summary["crisis_probability"]
+    rank = f"rank {summary['wilks_rank']} of {summary['wilks_samples']:,}"
     return [
         ("Nominal", f"{summary['nominal']:.3f}"),
         ("Mean and standard deviation", f"{summary['mean']:.3f} ± {summary['std']:.3f}"),
@@ -106,7 +107,7 @@ def uncertainty_rows(summary: Summary) -> list[tuple[str, str]]:
         ("Probability of crisis", f"{probability:.2%}" if probability else f"none in {samples:,} samples"),
         (
             "Samples",
-            f"{samples:,}, seed {summary['seed']}; the bound is rank {summary['wilks_rank']} of {summary['wilks_samples']:,} more",
+            f"{samples:,}, seed {summary['seed']}; the bound is {rank} more",
         ),
         *(
             (

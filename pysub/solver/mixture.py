@@ -65,7 +65,7 @@ def mixture(states: Array, local: Record, enthalpy: float, onset: float) -> Mixt
     void = void_fraction(quality, local.reference_flux, rho_l, rho_g, c0, drift)
     vapour, liquid = void * rho_g, (1 - void) * rho_l
     carried = vapour / (rho_l - (rho_l - rho_g) * void * c0)
-    # An estimate that only guides the root search: heat warms the liquid and makes void in proportion to its subcooling.
+    # An estimate that guides the root search: heat warms the liquid and makes void in proportion to its subcooling.
     warming = x_liquid / onset if x_liquid < 0 else 0.0
     voiding = void * (1 - c0 * void) / (quality * (1 - quality)) * (rho_l * quality + rho_g * (1 - quality))
     inertia = warming * liquid + (1 - warming) * max(voiding, rho_g)

@@ -34,8 +34,10 @@ def update_superheat(
 
 
 @subroutine
-def _balance(states: Array, node: Record, local: Record, rate: float, upstream: float, old: Record, new: Record) -> None:
-    """Solve: storage + outflow + heat to the droplets = inflow + heat from the dry wall."""
+def _balance(
+    states: Array, node: Record, local: Record, rate: float, upstream: float, old: Record, new: Record
+) -> None:
+    """Solve storage + outflow + heat to the droplets = inflow + heat from the dry wall."""
     volume, flow = node.area * node.length, max(new.flow, 0.0)
     holdup = volume * new.density * rate
     share = dispersed_share(new.void)

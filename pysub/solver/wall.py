@@ -125,7 +125,7 @@ def _dry_surface(
     old: Record,
     new: Record,
 ) -> None:
-    """Replace the wetted solution in `new` by film and transition boiling, unless the wall has cooled enough to rewet."""
+    """Replace the wetted solution in `new` by film and transition boiling, unless the wall is cool enough to rewet."""
     x = equilibrium_quality(local, cell.enthalpy)
     crisis_temperature = local.saturation_temperature + math.sqrt(old.critical_flux / nucleate)
     if x < 1 and old.critical_flux > 0 and old.temperature <= crisis_temperature and new.flux < old.critical_flux:

@@ -89,7 +89,7 @@ class Study:
         if table is None and not (self.base and self.sweeps):
             raise InputError("a batch needs a table of cases, or a base case and a sweep")
         self.table = None if table is None else Table(table)
-        self.inputs = [
+        self.inputs: list[Any] = [
             table if isinstance(table, str | os.PathLike) else None,
             self.base and self.base.document.path,
             *models,

@@ -27,7 +27,7 @@ class Journal:
 
 @contextmanager
 def journal_for(output: Path, fingerprint: str) -> Iterator[Journal]:
-    """Yield the journal beside an output, emptied if it belongs to another study. It is removed when the block succeeds."""
+    """Yield the journal beside an output, emptied if it is another study's, and remove it if the block succeeds."""
     path = output.with_name(f"{output.name}.partial")
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
@@ -35,7 +35,8 @@ def journal_for(output: Path, fingerprint: str) -> Iterator[Journal]:
             # The lock is the operating system's: it is held until this process closes the file or dies.
             database.executescript(
                 "PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = NORMAL; BEGIN EXCLUSIVE;"
-                "CREATE TABLE IF NOT EXISTS study (fingerprint); CREATE TABLE IF NOT EXISTS chunks (tally, text); COMMIT;"
+                "CREATE TABLE IF NOT EXISTS study (fingerprint);"
+                "CREATE TABLE IF NOT EXISTS chunks (tally, text); COMMIT;"
             )
             journal = Journal(database)
             if database.execute("SELECT fingerprint FROM study").fetchall() != [(fingerprint,)]:

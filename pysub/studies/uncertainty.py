@@ -90,7 +90,8 @@ def uncertainty(
     for found in map_chunks(work, chunks, len(chunks), Pool(workers, scheduler), [reference]):
         results.append(found)
         progress("Sampling", min(len(results) * size, len(draws)), len(draws))
-    dnbr, independent = np.split(np.concatenate(results), [samples])
+    sampled = np.concatenate(results)
+    dnbr, independent = sampled[:samples], sampled[samples:]
 
     # The largest rank that lies below the true 5th percentile with 95% confidence.
     rank = int((bdtr(np.arange(plain), plain, 0.05) <= 0.05).sum())
@@ -99,7 +100,7 @@ def uncertainty(
     warnings = nominal["warnings"]
     if not has_error and CHF not in case.uncertainty:
         warnings.append(
-            f'"{chosen.name}" has no calibrated error for this case, so its error is left out; give one as uncertainty.{CHF}'
+            f'"{chosen.name}" is not calibrated here, so its error is left out; give one as uncertainty.{CHF}'
         )
     summary = {
         **{"model": chosen.name, "model_checksum": chosen.checksum, "method": method, "samples": samples, "seed": seed},

@@ -14,7 +14,8 @@ from pysub import __version__
 from pysub.chf import registry
 from pysub.errors import InputError, NoResultError
 
-Chunk, Output = TypeVar("Chunk"), TypeVar("Output")
+Chunk = TypeVar("Chunk")
+Output = TypeVar("Output")
 
 # Starting workers takes about a second, so fewer chunks than this are done here unless workers are asked for.
 _CHUNKS_WORTH_WORKERS = 16

@@ -63,7 +63,7 @@ def run_suite(options: Options) -> Findings:
         models[model.name] = _predicted(outcome.summaries, runs, hottest)
 
     defaults = closures[BOILING[0]] | closures[FILM_BOILING[0]]
-    verdict = "With dryout imposed, the dry wall is within {dry_mean_long:.1f} K (long tube) and {dry_mean_short:.1f} K (short tube) on average"
+    verdict = "Mean dry-wall error, front imposed: {dry_mean_long:.1f} K (long tube), {dry_mean_short:.1f} K (short)"
     tables = [
         Table(
             f"Dry wall: error in K of {int(dry.sum())} readings over {_CLEAR_OF_FRONT} m past the imposed front",
@@ -78,7 +78,7 @@ def run_suite(options: Options) -> Findings:
             1,
         ),
         Table(
-            f"Fully predicted, on the {int(runs.extra['has_dryout_height'].sum())} runs that dried; a missed crisis counts as one at the exit",
+            "Fully predicted, on the runs with a dryout height; a missed crisis counts as one at the exit",
             ("model", "crisis missed", "height error (m)", "its bias", "peak temperature error (K)", "its bias"),
             [[name, *scores.values()] for name, scores in models.items()],
         ),

@@ -84,7 +84,7 @@ def residuals(predicted: Mapping[str, Array], data: TubeMeasurements, quality: A
 
 
 def principal_components(training: TubeMeasurements, scored: TubeMeasurements) -> Figure:
-    """Draw both sets on the training inputs' first two principal components, with the convex hull of the training set."""
+    """Draw both sets on the training inputs' first two principal components, with the training set's convex hull."""
     from scipy.spatial import ConvexHull
 
     known, new = (np.column_stack(list(data.conditions().given.values())) for data in (training, scored))
@@ -94,8 +94,8 @@ def principal_components(training: TubeMeasurements, scored: TubeMeasurements) -
     hull = ConvexHull(known)
     outside = int((new @ hull.equations[:, :2].T + hull.equations[:, 2] > 1e-9).any(axis=1).sum())
     figure, (axes,) = panels(1, 1, f"{outside} of {len(new):,} scored rows lie outside this view's hull", (5.5, 4))
-    dots(axes, *known.T, GREY, "training rows")
-    dots(axes, *new.T, ORANGE, "scored rows")
+    dots(axes, known[:, 0], known[:, 1], GREY, "training rows")
+    dots(axes, new[:, 0], new[:, 1], ORANGE, "scored rows")
     axes.fill(*known[hull.vertices].T, facecolor="none", edgecolor=BLUE, label="convex hull")
     shares = 100 * variances[::-1] / variances.sum()
     label(axes, f"Component 1 ({shares[0]:.0f}% of variance)", f"Component 2 ({shares[1]:.0f}%)")

@@ -81,7 +81,7 @@ def run_suite(options: Options) -> Findings:
         "measured_power_W": runs.power,
         "measured_height_m": runs.location,
     }
-    scores, failed = {}, 0
+    scores, failed = dict[str, dict[str, Any]](), 0
     for done, (model, reference) in enumerate(zip(models, dict.fromkeys(references), strict=True)):
         options.progress("Solving", done, len(models))
         answers = [answer for (answer,) in answer_all(runs.cases, Question((reference,), options.method, 1.0))]

@@ -38,6 +38,6 @@ def run_suite(options: Options) -> Findings:
 
 
 def add_hull_plot(findings: Findings, models: Sequence[ChfModel], data: TubeMeasurements) -> None:
-    """Show where the scored rows lie among the training rows, if a learned model is scored and those rows are at hand."""
+    """Show where the scored rows lie among the training rows, if a learned model is scored and they are at hand."""
     if any(model.interpolates for model in models) and NRC_FILE.is_at_hand():
         findings.figures["pca"] = lambda: principal_components(load_nrc("train"), data)

@@ -24,7 +24,7 @@ def score_file(path: Path, options: Options) -> Findings:
     replayed = replay(data, models, options)
     findings = score("data", data, models, replayed, options, {})
     predicted = {name: columns["chf"] for name, columns in replayed.predictions.items()}
-    common = ~np.isnan(list(predicted.values())).any(axis=0)
+    common = ~np.isnan(np.sum(list(predicted.values()), axis=0))
     add_subset(
         findings, "common", "Error in % on the rows for which every model gives a CHF", replayed, data.chf, common
     )

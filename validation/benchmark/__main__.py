@@ -24,7 +24,8 @@ def machine() -> str:
         else []
     )
     libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "numba", "onnxruntime"))
-    return f"{os.cpu_count()} cores of an {names[0] if names else platform.processor()}; Python {platform.python_version()}, {libraries}"
+    processor = names[0] if names else platform.processor()
+    return f"{processor}, {os.cpu_count()} cores; Python {platform.python_version()}, {libraries}"
 
 
 def main(groups: list[str]) -> None:
@@ -34,7 +35,8 @@ def main(groups: list[str]) -> None:
             for what, (seconds, megabytes), beside in module.rows():
                 rows.append([what, duration(seconds), "" if megabytes is None else f"{megabytes:.1f}", beside])
                 print(*rows[-1], sep=" | ", flush=True)
-        text = f"# Speed: {group}\n\n{module.__doc__}\n\n{machine()}.\n\n{table(('What', 'Time', 'Peak MB', 'Beside'), rows)}"
+        text = f"# Speed: {group}\n\n{module.__doc__}\n\n{machine()}.\n\n"
+        text += table(("What", "Time", "Peak MB", "Beside"), rows)
         (RESULTS / "speed").mkdir(exist_ok=True)
         (RESULTS / "speed" / f"{group}.md").write_text(text, encoding="utf-8")
 

@@ -178,7 +178,7 @@ def _usable_columns(
         if heading and (heading.key if wanted is None else heading.name in wanted):
             if earlier := columns.get(heading.name):
                 raise InputError(
-                    f'{name}: the columns "{earlier.title}" and "{titles[position]}" both give {heading.name}; rename one'
+                    f'{name}: the columns "{earlier.title}" and "{titles[position]}" both give {heading.name}'
                 )
             columns[heading.name] = Column(position, titles[position], heading)
     for group in RIVALS:

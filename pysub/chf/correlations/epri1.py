@@ -20,7 +20,7 @@ def epri1_point(
     cold_wall: Array,
     grid_loss: Array,
 ) -> Array:
-    """Return the CHF in W/m2, already a heat-balance value. `upstream_ratio` is the mean upstream flux over the local."""
+    """Return the CHF in W/m2, a heat-balance value. `upstream_ratio` is the mean upstream flux over the local."""
     r, flow = pressure / CRITICAL_PRESSURE, mass_flux / _MASS_FLUX_UNIT
     a = 0.5328 * r**0.1212 * flow ** (-0.3040 - 0.3285 * r) * np.where(cold_wall, flow**0.1, 1)
     c = 1.6151 * r**1.4066 * flow ** (0.4843 - 2.0749 * r) * np.where(cold_wall, 1.183 * flow**0.1, 1)

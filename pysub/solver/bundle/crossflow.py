@@ -50,7 +50,7 @@ class CrossflowSolver:
         return float(np.abs((self.outflow @ crossflow.T).cumsum(axis=1) / self.areas[:, None]).max())
 
     def correction(self, crossflow: Array, past: Array, rate: float, tolerance: float) -> Array | None:
-        """Return a Newton step, or None if it would change no mass flux by `tolerance`; the faces then hold pressures."""
+        """Return a Newton step, or None if no mass flux would change by `tolerance`; faces then hold pressures."""
         residual = self._residual(crossflow, past, rate)
         if not residual.size:
             return None

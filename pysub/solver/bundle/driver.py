@@ -51,7 +51,7 @@ class BundleSolver:
         return states
 
     def settle(self, states: States) -> None:
-        """Take a snapshot to the steady state of the conditions in its clock. Its unsteadiness says whether that worked.
+        """Take a snapshot to the steady state of the conditions in its clock. Its unsteadiness says if that worked.
 
         One very long step usually does it. Where that fails, shorter ones follow the flow there.
         """
