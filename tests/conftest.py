@@ -36,3 +36,14 @@ def forget_plugins():
     yield
     for name in set(registry._models) - {*registry.CORRELATIONS, *registry.LEARNED}:
         del registry._models[name]
+
+
+@pytest.fixture(autouse=True)
+def offline(request, monkeypatch):
+    """Tests download nothing, except from the server that those of downloading set up."""
+    if "served" not in request.fixturenames:
+
+        def refuse(*arguments, **options):
+            raise ConnectionError
+
+        monkeypatch.setattr("pooch.retrieve", refuse)

@@ -1,0 +1,57 @@
+"""Runs every python, console and yaml block of the manual, each page in order in an empty folder."""
+
+import re
+import shlex
+
+import pytest
+from needs import INPUTS, ROOT
+
+import pysub
+from pysub.analysis.summary import KEYS
+from pysub.case.document import Document
+from pysub.chf.conditions import UNITS
+from pysub.datasets.nrc import NRC_FILE
+from pysub.results.catalogue import FIELDS
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(python|console|yaml)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.name)
+def test_snippets(cli, tmp_path, page):
+    (tmp_path / "inputs").symlink_to(INPUTS)
+    namespace = {"__name__": "snippet"}
+    for language, text in BLOCK.findall(page.read_text()):
+        if language == "python":
+            exec(text, namespace)
+        elif language == "yaml":
+            data = Document.parse(text).data
+            case = (
+                pysub.Case.from_dict(data)
+                if "inlet" in data
+                else pysub.load_case(INPUTS / "pwr_hot_channel.yaml", data)
+            )
+            assert pysub.run(case).summary["min_dnbr"] > 0
+        for line in re.findall(r"^\$ pysub (.*)", text, re.MULTILINE) if language == "console" else ():
+            run = cli(*shlex.split(line, comments=True))
+            if NRC_FILE.name in run.err and run.code:
+                pytest.skip(f"needs {NRC_FILE.name} in PYSUB_DATA")
+            assert run.code == 0, f"{line}: {run.err}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize(
+    ("page", "names"), [("output", [*KEYS, *FIELDS]), ("plugins", UNITS), ("python", pysub.__all__)]
+)
+def test_the_reference_is_complete(page, names):
+    text = (ROOT / "docs" / f"{page}.md").read_text()
+    assert [name for name in names if f"`{name}" not in text] == []
