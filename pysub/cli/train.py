@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from pysub.training.recipes import Recipe
 
 _ERRORS = ("mean", "rrmse", "max", "over_10", "bias")
+_SCARCE_ROWS = 3000
+_LONG = 20_000  # steps; a shorter training has networks too small to gain from a second thread
 
 
 def train(
@@ -42,7 +44,9 @@ def train(
     seed: Annotated[int | None, typer.Option(min=0, help="Replaces the recipe's seed.")] = None,
     effort: Annotated[float, typer.Option(help="Scales the number of steps; try 0.1 for a quick look.")] = 1.0,
     plugins: common.Plugins = None,
-    workers: Annotated[int, typer.Option(min=1, max=64, help="Folds to fit at once; the result is the same.")] = 2,
+    workers: Annotated[
+        int | None, typer.Option(min=1, max=64, help="Folds to fit at once; the result is the same.")
+    ] = None,
     as_json: common.Json = False,
 ) -> None:
     """Fit a CHF model or a generator, and write it as one ONNX file."""
@@ -61,16 +65,12 @@ def train(
     check_outputs([output], [data, base, *(plugins or ())])
     common.load_plugins(plugins)
 
-    from pysub.training.data import nrc_data, user_data
+    from pysub.training.data import for_recipe, nrc_data, read_user_data
     from pysub.training.recipes import shortened, total_steps
 
-    if data:
-        from pysub.datasets.measurements import read_measurements
-
-        rows = user_data(data.name, read_measurements(data), seed or 0)
-    else:
-        rows = nrc_data()
+    rows = read_user_data(data, seed or 0) if data else nrc_data()
     recipe = shortened(_recipe(name, len(rows.rows), base, seed), effort)
+    rows = for_recipe(rows, recipe)
 
     from pysub.chf.learned.onnx_file import OnnxFile
     from pysub.training.build import build
@@ -78,7 +78,7 @@ def train(
     with replacing(output) as temporary, common.working() as progress:
         temporary.touch()  # so that a folder that cannot be written is found now, not after training
         steps = total_steps(recipe, len(set(rows.fold.tolist())), bool(rows.validates.any()))
-        content = build(recipe, rows, _counter(progress, steps), workers)
+        content = build(recipe, rows, _counter(progress, steps), workers or (2 if steps > _LONG else 1))
         temporary.write_bytes(content)
     record = OnnxFile(output.stem, content).description["record"]
     if as_json:
@@ -98,11 +98,13 @@ def _default_output(stem: str) -> Path:
 
 def _recipe(name: str | None, rows: int, base: str | None, seed: int | None) -> "Recipe":
     from pysub.chf.registry import get_model
-    from pysub.training.recipes import RECIPES, ChfRecipe, sized_for
+    from pysub.training.recipes import RECIPES, ChfRecipe, JointRecipe, sized_for
 
     if name and name.lower() not in RECIPES:
         raise InputError(unknown("recipe", name, RECIPES))
     recipe = RECIPES[name.lower()] if name else sized_for(rows)
+    if isinstance(recipe, JointRecipe) and rows < _SCARCE_ROWS:
+        recipe = replace(recipe, denoiser=recipe.scarce_denoiser)  # the large one would learn the rows by heart
     if base:
         if not isinstance(recipe, ChfRecipe):
             raise InputError(f"{name} is a generator, which corrects no base model; leave out --base")
@@ -120,7 +122,7 @@ def _counter(progress: Progress, total: int) -> Callable[[int], None]:
         with lock:
             done += steps
             progress("Training", done, total)
-            if progress is silent and total > 20_000 and 10 * done // total > 10 * (done - steps) // total:
+            if progress is silent and total > _LONG and 10 * done // total > 10 * (done - steps) // total:
                 typer.echo(f"Training: {100 * done // total}%", err=True)
 
     return advance
@@ -152,7 +154,11 @@ def _cautions(record: dict[str, Any]) -> list[str]:
     if not (crossed := record.get("cross_validation")):
         return []
     cautions = []
-    if not record["has_intervals"]:
+    if record.get("synthetic"):
+        cautions.append(
+            "the table holds synthetic rows, so these errors are not measured ones and there are no intervals"
+        )
+    elif not record["has_intervals"]:
         cautions.append(f"the model gives no intervals: calibrating them takes at least {FEWEST_ROWS} rows")
     if not crossed["by_series"]:
         cautions.append("the table names no test series, so these errors hold for the same rig, not for another")

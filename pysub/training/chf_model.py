@@ -72,7 +72,7 @@ def train_chf_model(recipe: ChfRecipe, data: TrainingData, advance: Callable[[in
         record["correction_gain"], *gains = _best_gains(by_fold, [data.rows[data.fold == fold] for fold in folds])
         final, *by_fold = map(Fitted.with_gain, [final, *by_fold], [record["correction_gain"], *gains])
     held_out = HeldOut.join([_hold_out(each, data, fold) for each, fold in zip(by_fold, folds, strict=True)])
-    model = replace(final.model, calibration=calibrate(held_out))
+    model = replace(final.model, calibration=None if data.synthetic else calibrate(held_out))
     record |= _cross_validation(held_out, model, data)
     if len(validation := data.validation):
         if model.scatter:
@@ -80,9 +80,16 @@ def train_chf_model(recipe: ChfRecipe, data: TrainingData, advance: Callable[[in
             model = replace(model, scatter=Scatter(model.networks, spread))
         record["validation"] = error_metrics(replace(final, model=model).predict(validation), validation.chf)
     conditions = data.training.conditions()
-    valid = {name: [conditions[name].min(), conditions[name].max()] for name in (*TUBE, "length_ratio")}
+    valid = {name: _valid_range(conditions[name]) for name in (*TUBE, "length_ratio")}
     description = {"valid": valid, "citation": recipe.citation or f"Fitted to {data.name}", "record": record}
     return to_onnx(final.networks, model.describe() | description)
+
+
+def _valid_range(values: Array) -> list[float]:
+    """Return the values' range. A constant column, such as a rig's bore, allows for rounding by 1% either way."""
+    slack = 0.01 * abs(values.mean())
+    margin = slack if np.ptp(values) < slack else 0.0
+    return [values.min() - margin, values.max() + margin]
 
 
 def _fit_all(
@@ -134,9 +141,13 @@ def _cross_validation(held_out: HeldOut, model: LearnedModel, data: TrainingData
     ratios = np.exp(-held_out.residuals)
     errors = error_metrics(ratios, np.ones_like(ratios))
     by_fold = [100 * float(np.abs(ratios[held_out.fold == fold] - 1).mean()) for fold in np.unique(held_out.fold)]
-    crossed = errors | {"by_series": data.by_series, "mean_by_fold": by_fold} | check_intervals(held_out)
+    crossed = errors | {"by_series": data.by_series, "mean_by_fold": by_fold}
+    if model.calibration:
+        crossed |= check_intervals(held_out)
     record = {"cross_validation": crossed, "has_intervals": model.calibration is not None}
-    if data.by_series:
+    if data.synthetic:
+        record["synthetic"] = True
+    elif data.by_series:
         record |= {f"unseen_source_{key}": crossed[key] for key in ("mean", "coverage_95") if key in crossed}
     if base := model.encoder.base:
         record["base"] = {"name": base.name} | error_metrics(tube_chf(base, data.rows.conditions()), data.rows.chf)

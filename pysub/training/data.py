@@ -1,17 +1,23 @@
 """The rows that a recipe may see, divided into folds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
 from pysub.arrays import Array
+from pysub.case.tables.table import Table
+from pysub.datasets.measurements import read_measurements
 from pysub.datasets.nrc import NRC_FILE, load_nrc
 from pysub.datasets.tubes import TubeMeasurements
 from pysub.errors import InputError
+from pysub.training.recipes import JointRecipe, Recipe
 
 FEWEST_ROWS = 5
 _FOLDS = 5
 _FEWEST_SERIES = 2
+_FEWEST_FOR_DIFFUSION = 400
+_MOST_EVAPORATED = 1.2  # leaves room for error in the measured flow and power
 
 
 @dataclass(frozen=True)
@@ -21,6 +27,7 @@ class TrainingData:
     fold: Array
     by_series: bool  # whether each fold is made of whole test series
     validates: Array  # rows kept out of the final fit
+    synthetic: bool = False  # errors on generated rows say nothing of real ones, so they calibrate nothing
 
     @property
     def training(self) -> TubeMeasurements:
@@ -37,6 +44,30 @@ def nrc_data() -> TrainingData:
     rows = rows[~np.isin(rows.number, load_nrc("test").number)]
     validates = np.isin(rows.number, load_nrc("validation").number)
     return TrainingData(f"the NRC CHF database (SHA-256 {NRC_FILE.sha256})", rows, rows.extra["fold"], True, validates)
+
+
+def read_user_data(path: Path, seed: int) -> TrainingData:
+    rows = read_measurements(path)
+    fraction = rows.chf / np.maximum(rows.conditions()["evaporation_flux"], 1e-9)
+    if (impossible := fraction > _MOST_EVAPORATED).any():
+        raise InputError(
+            f"{path}, row {rows.number[impossible.argmax()]}: this CHF would evaporate all the flow before the end of "
+            "the tube; check the units"
+        )
+    synthetic = "synthetic" in map(str.lower, Table(path, ["chf"]).format.titles)
+    return replace(user_data(path.name, rows, seed), synthetic=synthetic)
+
+
+def for_recipe(data: TrainingData, recipe: Recipe) -> TrainingData:
+    """Set a tenth of a user's rows aside for a conditional diffusion model, whose spread is fitted on unseen rows."""
+    if data.validates.any() or isinstance(recipe, JointRecipe) or not recipe.denoiser:
+        return data
+    if len(data.rows) < _FEWEST_FOR_DIFFUSION:
+        raise InputError(
+            f"a conditional diffusion model needs at least {_FEWEST_FOR_DIFFUSION} rows, and {data.name} has "
+            f"{len(data.rows)}; leave out the recipe to fit a plain model"
+        )
+    return replace(data, validates=np.random.default_rng(recipe.seed).permutation(len(data.rows)) % 10 == 0)
 
 
 def user_data(name: str, rows: TubeMeasurements, seed: int) -> TrainingData:

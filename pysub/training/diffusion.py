@@ -13,12 +13,11 @@ from pysub.training.network import Network, Trainer, as_rows, evaluator
 from pysub.training.recipes import Fit
 
 _NOMINAL = np.array([0.5, 0.9, 0.95])
-_FEWEST_TO_FIT_SPREAD = 40
 
 
 def fit_denoiser(fit: Fit, draw: Callable[[], Tensor], context: Array, variables: int, trainer: Trainer) -> Network:
     """Learn the velocity of the forward process. `draw` gives a batch of rows: the context, then the variables."""
-    centre, scale = _standardisation(context)
+    centre, scale = standardisation(context)
     unit = np.ones(variables)
     network = Network(fit, np.r_[centre, 0 * unit, 0.6, 0.6], np.r_[scale, unit, 0.3, 0.3], trainer, variables)
 
@@ -38,7 +37,7 @@ def fit_scatter(fit: Fit, context: Array, residuals: Array, trainer: Trainer) ->
     """Return the "scale" and "denoiser" networks for differences in log CHF."""
     typical = np.abs(residuals).mean() + 1e-4
     rows = as_rows(context, np.abs(residuals) + 0.01 * typical)
-    scale = Network(replace(fit, decay=0.1), *_standardisation(context), trainer)
+    scale = Network(replace(fit, decay=0.1), *standardisation(context), trainer)
     scale.biases[-1] += float(np.log(typical))
 
     def laplace_loss() -> Tensor:
@@ -56,8 +55,6 @@ def fit_scatter(fit: Fit, context: Array, residuals: Array, trainer: Trainer) ->
 
 def fit_spread(networks: dict[str, Network], context: Array, residuals: Array) -> float:
     """Return the factor on the scatter with which its 50, 90 and 95% intervals best cover held-out residuals."""
-    if len(residuals) < _FEWEST_TO_FIT_SPREAD:
-        return 1.0
     scatter = Scatter(evaluator(networks))
     levels = 0.5 + 0.5 * np.r_[-_NOMINAL, _NOMINAL]
     lower, upper = np.split(scatter.median(context) + scatter.about_median(context, levels), 2)
@@ -66,5 +63,5 @@ def fit_spread(networks: dict[str, Network], context: Array, residuals: Array) -
     return float(factors[np.square(coverage - _NOMINAL).sum(axis=1).argmin()])
 
 
-def _standardisation(context: Array) -> tuple[Array, Array]:
+def standardisation(context: Array) -> tuple[Array, Array]:
     return context.mean(axis=1), np.maximum(context.std(axis=1), 0.1)

@@ -107,9 +107,9 @@ RECIPES: dict[str, Recipe] = {
     "hybrid-bowring": replace(_LIGHT, base="bowring", trend_weight=6.0, seed=3),
     "cdm": replace(_LIGHT, denoiser=_DENOISER, seed=4, citation=_DIFFUSION_PAPER),
     "cdm-quality": QualityRecipe(
-        Fit((96,) * 8, 12000, members=8, batch=512, rate=3e-3, decay=0.1, muon_rate=0.01, residual=True, waves=8),
+        Fit((96,) * 8, 11000, members=8, batch=512, rate=3e-3, decay=0.13, muon_rate=0.01, residual=True, waves=8),
         _DENOISER,
-        ChfRecipe(replace(_TEACHER, members=2), diameter_noise=0.02),
+        ChfRecipe(Fit((96, 96, 96), 25000), diameter_noise=0.0, trend_weight=0.3),
     ),
     "dm": JointRecipe(
         Fit((160, 160, 160, 160), 30000, batch=512, rate=3e-3, muon_rate=0.01),

@@ -39,7 +39,7 @@ def assert_heat_balance(rows):
 
 def test_rows_are_repeatable_physical_and_marked():
     rows = generate("-n", "3000")
-    assert len(rows) == 3000 and rows["synthetic"].all()
+    assert len(rows) == 3000 and set(rows["synthetic"]) == {"true"}
     assert all((rows[name] > 0).all() for name in (*rows.dtype.names[:4], "chf_W_m2"))
     assert (rows["outlet_quality"] <= 1).all()
     assert_heat_balance(rows)
@@ -51,7 +51,7 @@ def test_draws_at_inlet_conditions_scatter_about_the_model_and_are_flagged_outsi
     rows = generate("--conditions", "inlet.csv", "-n", "400")
     assert "400 rows lie away from the training data" in capsys.readouterr().err
     assert np.array_equal(rows["condition"], np.repeat([1, 2], 400))
-    assert np.array_equal(rows["in_range"], rows["condition"] == 1)
+    assert np.array_equal(rows["in_range"] == "true", rows["condition"] == 1)
     chf = rows["chf_W_m2"][:400]
     median = predict_chf("cdm", diameter=0.01, heated_length=2, pressure=7e6, mass_flux=2000, inlet_subcooling=2e5)
     assert np.median(chf) == pytest.approx(median, rel=0.01)

@@ -3,9 +3,11 @@
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
+from needs import NRC
 
 from pysub import predict_chf
 from pysub.chf.conditions import Conditions
@@ -14,9 +16,8 @@ from pysub.chf.heat_balance import tube_chf
 from pysub.chf.registry import LEARNED, get_model
 from pysub.datasets.bennett import load_bennett
 from pysub.datasets.metrics import error_metrics
-from pysub.datasets.nrc import NRC_FILE, load_nrc
+from pysub.datasets.nrc import load_nrc
 
-needs_nrc = pytest.mark.skipif(not NRC_FILE.is_at_hand(), reason="needs chf_public.csv in $PYSUB_DATA")
 every_model = pytest.mark.parametrize("name", LEARNED)
 
 TUBE = {"diameter": 0.01, "heated_length": 2.0, "pressure": 7e6, "mass_flux": 2000.0, "inlet_subcooling": 2e5}
@@ -49,7 +50,7 @@ def scores(name, rows):
     return error_metrics(tube_chf(get_model(name), rows.conditions()), rows.chf)
 
 
-@needs_nrc
+@NRC
 def test_the_default_model_meets_its_accuracy_targets():
     errors = scores(DEFAULT_MODEL, load_nrc("test"))
     assert errors["trimmed"]["mean"] <= 2.1
@@ -62,7 +63,7 @@ def test_the_default_model_holds_on_bennett():
     assert scores(DEFAULT_MODEL, load_bennett())["mean"] <= 3.0
 
 
-@needs_nrc
+@NRC
 @pytest.mark.parametrize("name", PAPER_NRC)
 def test_beats_its_column_of_the_papers_nrc_table(name):
     errors = scores(name, load_nrc("test"))
@@ -172,3 +173,12 @@ def test_prediction_imports_no_training_library_and_turns_telemetry_off():
         "print(os.environ['ORT_DISABLE_TELEMETRY'], {'torch', 'onnx', 'scipy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "1 set()"
+
+
+def test_a_file_of_the_first_format_still_gives_the_answers_it_gave_when_written():
+    """The file is a Bowring hybrid fitted to half of Bennett's runs. Never regenerate it."""
+    tube = {"heated_length": 4, "pressure": 6.9e6, "mass_flux": 2000, "inlet_subcooling": 1e5}
+    found = predict_chf(Path(__file__).with_name("format-1.onnx"), details=True, diameter=[0.0126, 0.02], **tube)
+    np.testing.assert_allclose(found["chf"], [1137818.5, 1384716.3], rtol=1e-4)
+    np.testing.assert_allclose(found["lower"], [1060841.4, 1229182.7], rtol=1e-4)
+    assert found["in_range"].tolist() == [True, False]

@@ -1,19 +1,21 @@
 """`pysub train` as a user runs it, and the ONNX files against torch."""
 
 import json
+from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
+from needs import NRC
 
 from pysub import InputError, ModelError, predict_chf
 from pysub.chf.heat_balance import tube_chf
-from pysub.chf.learned import load_model
+from pysub.chf.learned import load_model, open_model_file
 from pysub.chf.learned.onnx_file import OnnxFile
 from pysub.chf.registry import get_model, load_plugin
 from pysub.cli.main import invoke
 from pysub.datasets.bennett import load_bennett
 from pysub.datasets.metrics import error_metrics
-from pysub.datasets.nrc import NRC_FILE, load_nrc
+from pysub.datasets.nrc import load_nrc
 
 pytest.importorskip("torch", reason="needs the train extra")
 
@@ -25,7 +27,6 @@ from pysub.training.export import to_onnx
 from pysub.training.network import Network, Trainer
 from pysub.training.recipes import RECIPES, Fit, shortened, total_steps
 
-needs_nrc = pytest.mark.skipif(not NRC_FILE.is_at_hand(), reason="needs chf_public.csv in $PYSUB_DATA")
 HEADER = "diameter_m,heated_length_m,pressure_Pa,mass_flux_kg_m2s,inlet_subcooling_J_kg,chf_W_m2"
 BENNETT = load_bennett()  # its diameter and pressure are constant
 
@@ -64,7 +65,7 @@ def test_onnx_matches_torch(fit):
         np.testing.assert_allclose(file.run(name, features), network.predict(features), atol=2e-6)
 
 
-@needs_nrc
+@NRC
 @pytest.mark.parametrize("base", ["biasi", "bowring"])
 def test_a_hybrid_of_50_rows_is_no_worse_than_its_correlation(capsys, tmp_path, base):
     rows = load_nrc("train")
@@ -108,6 +109,17 @@ def test_fine_tuning_carries_its_learned_base_inside_the_file(capsys, tmp_path):
     np.testing.assert_allclose(predict_chf(second, details=True, **BENNETT.conditions().given)["base"], expected)
 
 
+def test_generated_rows_calibrate_nothing_and_a_generator_of_ones_own_can_be_sampled(capsys, tmp_path):
+    table, model, generator = (str(tmp_path / name) for name in ("made.csv", "model.onnx", "generator.onnx"))
+    assert invoke(["generate", "-n", "400", "-o", table]) == 0
+    assert invoke(["train", "--data", table, "-o", model, "--effort", "0.02"]) == 0
+    assert "synthetic rows" in capsys.readouterr().err
+    assert get_model(model).quantiles is None
+    for recipe, options in (("dm", []), ("cdm-quality", ["--conditions", table])):
+        assert invoke(["train", recipe, "--data", table, "-o", generator, "--effort", "0.002"]) == 0
+        assert invoke(["generate", "--model", generator, "-n", "2", "-o", str(tmp_path / "own.csv"), *options]) == 0
+
+
 def test_a_hybrid_refuses_a_base_that_has_changed(capsys, tmp_path):
     plugin = tmp_path / "flat.py"
     source = "import pysub\n@pysub.chf_model('flat-base')\ndef flat(quality):\n    return {} * (1 - quality)\n"
@@ -132,15 +144,11 @@ def test_every_recipe_builds_a_file_that_opens_and_counts_its_steps(name):
 
 @pytest.mark.parametrize("name", [name for name in RECIPES if name != "paper"])
 def test_each_shipped_file_records_the_committed_recipe(name):
-    from dataclasses import asdict
-
-    from pysub.chf.learned import open_model_file
-
     record = open_model_file(name).description["record"] if "dm" in name else get_model(name).record
     assert record["recipe"] == json.loads(json.dumps(asdict(RECIPES[name])))
 
 
-@needs_nrc
+@NRC
 def test_no_recipe_sees_a_test_row():
     data = nrc_data()
     assert not np.isin(data.rows.number, load_nrc("test").number).any()
@@ -188,6 +196,8 @@ def test_novelty_is_the_mahalanobis_distance_from_one_cluster():
         (["dm", "--data", "rows.csv", "--base", "bowring"], "corrects no base"),
         (["--data", "rows.csv", "--effort", "nan"], "--effort"),
         (["--data", "few.csv"], "at least 5"),
+        (["cdm", "--data", "rows.csv"], "at least 400"),
+        (["--data", "dry.csv"], "row 2: this CHF would evaporate all the flow"),
         (["--data", "taken.csv"], "taken.onnx exists"),
     ],
 )
@@ -195,10 +205,11 @@ def test_bad_input_is_explained_and_writes_nothing(capsys, tmp_path, monkeypatch
     monkeypatch.chdir(tmp_path)
     write_table("rows.csv", BENNETT[:20])
     write_table("few.csv", BENNETT[:3])
+    write_table("dry.csv", replace(BENNETT[:20], chf=5 * BENNETT[:20].chf))
     (tmp_path / "taken.onnx").write_text("mine")
     assert invoke(["train", *arguments]) == 2
     assert message in capsys.readouterr().err
-    assert len(list(tmp_path.iterdir())) == 3
+    assert len(list(tmp_path.iterdir())) == 4
 
 
 def test_foreign_damaged_and_newer_files_are_refused(tmp_path):

@@ -13,6 +13,7 @@ import numpy as np
 from pysub.arrays import Array
 from pysub.errors import InputError, PysubError
 
+# The coordinates, features and samplers of this package are part of the format: a file means nothing without them.
 FORMAT_VERSION = 1
 METADATA_KEY = "pysub"
 KINDS = {

@@ -15,6 +15,8 @@ from pysub.chf.learned.diffusion import Networks, Scatter
 from pysub.chf.learned.onnx_file import OnnxFile
 
 OUTLET = ("diameter", "heated_length", "pressure", "mass_flux", "quality")
+# The rise in quality along the tube is kept above this by a softplus of this sharpness.
+LEAST_RISE, SHARPNESS = 0.002, 40.0
 
 
 def outlet_coordinates(outlets: Conditions) -> Array:
@@ -27,6 +29,16 @@ def outlet_coordinates(outlets: Conditions) -> Array:
 def outlet_features(coordinates: Array) -> Array:
     odds, mass_flux = np.exp(coordinates[[PRESSURE, FLOW]])
     return np.vstack([coordinates, coordinates[0] + coordinates[1], odds / (1 + odds), mass_flux / 1000])
+
+
+def heat_balance_terms(coordinates: Array) -> Array:
+    """Return the flux for a unit rise in quality, and that rise as start + slope x the network's output.
+
+    The network thus gives the inlet subcooling, which is steady along a test series where the CHF is steep.
+    """
+    saturated = Tubes.at(np.vstack([coordinates[:-1], np.zeros(coordinates.shape[1])])).conditions()
+    slope = 0.3 * saturated["liquid_enthalpy"] / saturated["latent_heat"]
+    return np.array([saturated["evaporation_flux"], coordinates[-1] + slope, slope])
 
 
 def coldest_inlet_flux(outlets: Conditions) -> Array:
@@ -50,9 +62,11 @@ class QualityModel:
 
     def centre(self, outlets: Conditions) -> tuple[Array, Array]:
         """Return the regression networks' CHF in W/m2, and the diffusion model's context."""
-        features = outlet_features(self.box.hold(outlet_coordinates(outlets)))
-        log_chf = self.networks("centre", features)
-        return np.exp(log_chf[0], dtype=float), np.vstack([features, log_chf])
+        held = self.box.hold(outlet_coordinates(outlets))
+        features, (flux_per_rise, start, slope) = outlet_features(held), heat_balance_terms(held)
+        rise = start + slope * self.networks("centre", features)[0]
+        chf = flux_per_rise * (np.logaddexp(0, SHARPNESS * rise) / SHARPNESS + LEAST_RISE)
+        return chf, np.vstack([features, np.log(chf)])
 
     def draw(self, outlets: Conditions, noise: Array, rng: np.random.Generator | None = None) -> Array:
         """Carry noise, shaped (draws, points or 1), to CHF in W/m2."""
