@@ -75,6 +75,7 @@ def test_an_inlet_temperature_serves_for_the_subcooling(tmp_path):
         (CLEAN.replace("pressure_kPa", "presure_kPa"), 'no column such as "pressure'),
         (CLEAN.replace("6895", '"6,895"'), 'row 2, column "pressure_kPa": "6,895" is ambiguous'),
         (GERMAN.replace("2100", "2.100"), 'row 3, column "chf_kW_m2": "2.100" is ambiguous'),
+        (f"{HEADER}\n8,2,7.000,3.000,20,2.100".replace(",", ";"), '"7.000" is ambiguous'),
         (CLEAN.replace("5.56", "5,56"), "row 2: there are more cells than headers"),
         (CLEAN.replace("3000", "n/a"), 'row 3, column "mass_flux_kg_m2s": "n/a" is not a number'),
         (CLEAN.replace("3000", ""), "row 3.*empty"),

@@ -76,6 +76,7 @@ class Document:
 
 def read_yaml(text: str, name: str, lines: dict[str, int]) -> Any:
     """Return YAML as dicts, lists and strings with keys in lower case, and note each dotted key's line in `lines`."""
+    text = text.replace("\u00a0", " ")  # pasted text brings no-break spaces
     try:
         _check_nesting(text, name)
         root = yaml.compose(text, Loader=_LOADER)

@@ -51,5 +51,5 @@ def _sweep(key: str, values: str | Sequence[object]) -> Sweep:
     if len(figures) != 3 or not figures[2].isdigit() or not 2 <= int(figures[2]) <= MAX_ROWS:
         raise InputError(f"the sweep of {key} needs a count from 2 to {MAX_ROWS:,}: {_EXAMPLES}")
     return Sweep(
-        heading, [f"{value:.12g}" for value in np.linspace(float(figures[0]), float(figures[1]), int(figures[2]))]
+        heading, [f"{value:.8g}" for value in np.linspace(float(figures[0]), float(figures[1]), int(figures[2]))]
     )

@@ -22,7 +22,7 @@ KINDS = {
     "mass_flux": Kind("inlet.mass_flux", (units.MASS_FLUX,), "g, mass velocity, inlet mass flux"),
     "mass_flow": Kind("inlet.mass_flow", (units.MASS_FLOW,), "mass flow rate, inlet flow, mdot"),
     "inlet_subcooling": Kind(
-        "inlet.subcooling", (units.ENTHALPY, units.TEMPERATURE_DIFFERENCE), "subcooling, dh in, dh sub, h sub, dh"
+        "inlet.subcooling", (units.ENTHALPY, units.TEMPERATURE_DIFFERENCE), "subcooling, dh in, dh sub, h sub"
     ),
     "inlet_enthalpy": Kind("inlet.enthalpy", (units.ENTHALPY,), "h in"),
     "inlet_temperature": Kind("inlet.temperature", (units.TEMPERATURE,), "t in, t inlet"),

@@ -18,8 +18,8 @@ def _split(cell: str) -> tuple[str, str]:
     return _SPACERS.sub("", match[1]), match[2]
 
 
-def decimal_mark(cells: Iterable[str]) -> str:
-    """Return the decimal mark that the unambiguous cells use: "." by default, and "" if they use both."""
+def decimal_mark(cells: Iterable[str], usual: str) -> str:
+    """Return the decimal mark that the unambiguous cells use, or else the `usual` one; "" if they use both."""
     marks = set()
     for cell in cells:
         if "," in cell or ("." not in marks and "." in cell):
@@ -27,7 +27,7 @@ def decimal_mark(cells: Iterable[str]) -> str:
             if not _EITHER.fullmatch(figure) and re.search("[0-9]", figure):
                 grouped = _GROUPED.fullmatch(figure)
                 marks |= {".", ","} - {grouped[1]} if grouped else set(figure) & {".", ","}
-    return "" if len(marks) > 1 else marks.pop() if marks else "."
+    return "" if len(marks) > 1 else marks.pop() if marks else usual
 
 
 def read_number(cell: str, mark: str) -> tuple[str, str]:

@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,7 +18,13 @@ _MAX_LINE = 1_000_000  # characters
 _SEPARATORS = ",;\t|"
 
 Row = tuple[int, list[str]]  # with its number as the user sees it
-Source = Callable[[], Iterator[Row]]
+
+
+class Source(NamedTuple):
+    rows: Callable[[], Iterator[Row]]
+    usual_mark: str = (
+        "."  # the decimal mark to assume if no number shows it; none after semicolons, which hint at commas
+    )
 
 
 def readings(path: Path) -> list[Source]:
@@ -34,7 +40,7 @@ def readings(path: Path) -> list[Source]:
         raise InputError(f"{path}: save the sheet as .xlsx or .csv")
     if path.suffix.lower() in (".xlsx", ".xlsm"):
         return _worksheets(path)
-    return [partial(_text_rows, path, separator) for separator in _SEPARATORS]
+    return [Source(partial(_text_rows, path, separator), "" if separator == ";" else ".") for separator in _SEPARATORS]
 
 
 def _text_rows(path: Path, separator: str) -> Iterator[Row]:
@@ -71,7 +77,7 @@ def _worksheets(path: Path) -> list[Source]:
         book = openpyxl.load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True)
     except Exception as error:
         raise unreadable(error) from None
-    return [partial(rows, sheet) for sheet in book.worksheets if sheet.sheet_state == "visible"]
+    return [Source(partial(rows, sheet)) for sheet in book.worksheets if sheet.sheet_state == "visible"]
 
 
 def in_memory(columns: Any) -> Source:
@@ -89,7 +95,7 @@ def in_memory(columns: Any) -> Source:
         for number, cells in enumerate(zip(*(values.ravel() for values in arrays), strict=True), 1):
             yield number, [_text(cell) for cell in cells]
 
-    return rows
+    return Source(rows)
 
 
 def _text(value: Any) -> str:

@@ -96,13 +96,13 @@ class Table:
                     raise InputError(f"{name} has more than the limit of {MAX_ROWS:,} rows")
                 yield from map(cells.__getitem__, numeric)
 
-        self.format = Format(name, titles, columns, decimal_mark(numbers()))
+        self.format = Format(name, titles, columns, decimal_mark(numbers(), self._source.usual_mark))
         for column in columns.values():
             self._check_unit(column, first)
 
     def rows(self) -> Iterator[Row]:
         """Yield the rows that hold data, padded to the header's width."""
-        for number, cells in self._source():
+        for number, cells in self._source.rows():
             if (
                 number >= self._first
                 and any(cells)
@@ -138,12 +138,11 @@ def _find_header(name: str, readings: list[Source]) -> tuple[Source, Row, list[H
     candidates = []
     for source in readings:
         found = []
-        for row in islice(source(), _HEADER_WITHIN):
+        for row in islice(source.rows(), _HEADER_WITHIN):
             width = max((position + 1 for position, cell in enumerate(row[1]) if cell), default=0)
             if width > MAX_COLUMNS:
                 raise InputError(f"{name}, row {row[0]}: there are more than the limit of {MAX_COLUMNS} columns")
             headings = [recognise(cell) for cell in row[1][:width]]
-            # A cell that still holds a separator may be a whole line, read with the wrong one.
             found.append((sum(map(bool, headings)), width, source, row, headings))
         candidates += [max(found, key=lambda candidate: candidate[:2])] if found else []
     best = max(candidates, key=lambda candidate: candidate[:2], default=None)
