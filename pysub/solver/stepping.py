@@ -10,6 +10,7 @@ from pysub.solver.records import Stencil
 SHORTEST_STEP = 1e-9  # s; a step that fails even then is a solver failure
 FIRST_STEP = 1e-3  # s
 _SHORTEST_CONTROLLED_STEP = 1e-5  # s; shorter steps are kept whatever their error
+_COLLAPSE_STEP = 1e-6  # s; shorter steps are kept whatever their Courant number
 _MAX_GROWTH = 2.0
 _MAX_COURANT = 0.9
 # The most that one step may change a boundary condition or the enthalpy rise. It keeps the DNBR's history resolved
@@ -102,7 +103,8 @@ def step_error(control: Control, clock: Records, all_cells: Records, all_walls: 
 @subroutine
 def accept_step(control: Control, error: float, courant: float, before: Record, now: Record) -> bool:
     """Decide whether to keep a step, and set the size of the next one or of the retry. NaN `courant` is a failure."""
-    if not courant < 1:
+    # When cold water enters a cell of low-pressure steam, the collapse draws as much in however short the step.
+    if not courant < (1 if now.step > _COLLAPSE_STEP else math.inf):
         before.next_step = now.step * (max(_MAX_COURANT / courant, 0.1) * 0.9 if courant >= 1 else 0.25)
         before.smooth = 0.0
         return False
@@ -113,6 +115,6 @@ def accept_step(control: Control, error: float, courant: float, before: Record, 
     proposal = max(now.step * factor, _SHORTEST_CONTROLLED_STEP * (error > 1))
     if control.fixed_step > 0:
         proposal = min(_MAX_GROWTH * before.next_step, control.fixed_step)
-    now.next_step = min(proposal, now.step * _MAX_COURANT / (courant + 1e-12))
+    now.next_step = min(proposal, max(now.step * _MAX_COURANT / (courant + 1e-12), 0.5 * _COLLAPSE_STEP))
     now.smooth = 1.0 if courant == 0 else 0.0
     return True

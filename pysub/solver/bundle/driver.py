@@ -14,8 +14,8 @@ from pysub.solver.records import BOUNDARY, CELL, CLOCK, LOCAL, RING, WALL, State
 from pysub.solver.steady import ENDLESS_STEP, STEADY_TOLERANCE, tables
 from pysub.solver.stepping import SHORTEST_STEP, Control, accept_step, plan_step, step_error
 
-_MAX_STEADY_STEPS = 100
-_MAX_FAILED_STEADY_STEPS = 6
+_MAX_STEADY_STEPS = 400
+_MAX_FAILED_STEADY_STEPS = 60
 # Mass flux left unresolved, as a share of the mean; mass and energy balance whatever it is.
 _STEADY_FLOW_TOLERANCE, _TRANSIENT_FLOW_TOLERANCE = 1e-5, 3e-4
 _STEADY_ITERATIONS, _TRANSIENT_ITERATIONS = 40, 15
@@ -61,18 +61,18 @@ class BundleSolver:
         transit = (states.cells["density"] * nodes["area"] * nodes["length"]).sum() / states.clock["flow"][0]
         step, failures, old = ENDLESS_STEP, 0, 0
         for _ in range(_MAX_STEADY_STEPS):
-            frames.clock["step"], crossflow = step, self.crossflow.copy()
-            if math.isnan(
-                self._step(frames, (old, old, 1 - old), Stencil(1 / step, 0.0), crossflow, self.crossflow, True)
-            ):
-                step, failures = min(step, transit) / 10, failures + 1
+            frames.clock["step"], crossflow, endless = step, self.crossflow.copy(), step == ENDLESS_STEP
+            stencil = Stencil(1 / step, 0.0)
+            if math.isnan(self._step(frames, (old, old, 1 - old), stencil, crossflow, self.crossflow, endless)):
+                step, failures = min(step, transit) / 4, failures + 1
                 if failures > _MAX_FAILED_STEADY_STEPS:
                     break
                 continue
             self.crossflow, old = crossflow, 1 - old
-            if step == ENDLESS_STEP and frames.clock["unsteadiness"][old] < STEADY_TOLERANCE:
+            unsteadiness = frames.clock["unsteadiness"][old]
+            if endless and unsteadiness < STEADY_TOLERANCE:
                 break
-            step = 2 * step if step < 10 * transit else ENDLESS_STEP
+            step = ENDLESS_STEP if step > 10 * transit else 1.5 * step
         for part, frame in zip(states, frames, strict=True):
             part[0] = frame[old]
         if step < ENDLESS_STEP:

@@ -27,6 +27,7 @@ def start_bundle(tables: Tables, lattice: Lattice, work: Workspace, frames: Stat
             flow = now.flow * lattice.inlet_shares[c]
             work.local[c, i].reference_flux = reference_flux(lattice.setup[0], lattice.nodes[c, i], flow)
             start_cell(tables, work.local[c, i], now.inlet_enthalpy, flow, cells[c, i])
+            cells[c, i].flow_share = lattice.inlet_shares[c]
         for s in range(len(lattice.meshes)):
             temperature = cells[lattice.surface_channels[s], i].temperature
             start_wall(tables.solids, lattice.meshes[s], temperature, frames.walls[0, s, i], frames.rings[0, s, i])
