@@ -81,6 +81,7 @@ def train(
         content = build(recipe, rows, _counter(progress, steps), workers or (2 if steps > _LONG else 1))
         temporary.write_bytes(content)
     record = OnnxFile(output.stem, content).description["record"]
+    record.pop("row_digests", None)
     if as_json:
         common.print_json({"output": str(output)} | record)
     else:

@@ -79,6 +79,8 @@ def train_chf_model(recipe: ChfRecipe, data: TrainingData, advance: Callable[[in
             spread = fit_spread(final.networks, *_scatter_data(model, validation))
             model = replace(model, scatter=Scatter(model.networks, spread))
         record["validation"] = error_metrics(replace(final, model=model).predict(validation), validation.chf)
+    if data.is_users:
+        record["row_digests"] = data.training.digests()  # so that `validate --data` can tell what the model has seen
     conditions = data.training.conditions()
     valid = {name: _valid_range(conditions[name]) for name in (*TUBE, "length_ratio")}
     description = {"valid": valid, "citation": recipe.citation or f"Fitted to {data.name}", "record": record}

@@ -27,6 +27,7 @@ class TrainingData:
     fold: Array
     by_series: bool  # whether each fold is made of whole test series
     validates: Array  # rows kept out of the final fit
+    is_users: bool = False
     synthetic: bool = False  # errors on generated rows say nothing of real ones, so they calibrate nothing
 
     @property
@@ -55,7 +56,7 @@ def read_user_data(path: Path, seed: int) -> TrainingData:
             "the tube; check the units"
         )
     synthetic = "synthetic" in map(str.lower, Table(path, ["chf"]).format.titles)
-    return replace(user_data(path.name, rows, seed), synthetic=synthetic)
+    return replace(user_data(path.name, rows, seed), is_users=True, synthetic=synthetic)
 
 
 def for_recipe(data: TrainingData, recipe: Recipe) -> TrainingData:

@@ -83,10 +83,16 @@ def test_fits_one_rig_with_constant_columns_and_returns_to_its_base_elsewhere(ca
     found = predict_chf(file, details=True, **BENNETT[1::2].conditions().given)
     assert np.mean((found["lower"] <= BENNETT[1::2].chf) & (BENNETT[1::2].chf <= found["upper"])) > 0.85
     assert found["in_range"].mean() > 0.85
+    assert (
+        invoke(["validate", "--data", str(tmp_path / "rows.csv"), "-m", str(file), "--no-plots", "-o", str(tmp_path)])
+        == 0
+    )
+    assert "trained on 112 of these 112 rows" in capsys.readouterr().err
     elsewhere = {"diameter": 0.004, "heated_length": 1, "pressure": 1e6, "mass_flux": 2000, "inlet_subcooling": 1e5}
     found = predict_chf(file, details=True, **elsewhere)
     assert not found["in_range"]
     assert found["chf"] == pytest.approx(predict_chf("bowring", **elsewhere), rel=0.01)
+    assert found["lower"] < 0.8 * found["chf"]
 
 
 def test_few_rows_give_no_intervals_and_a_seed_repeats_on_any_number_of_workers(capsys, tmp_path):

@@ -3,6 +3,8 @@
 import base64
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
+from inspect import Parameter, Signature
 from typing import Any
 
 import numpy as np
@@ -21,6 +23,8 @@ from pysub.errors import InputError, ModelError
 
 _BLOCK = 8192  # tubes at a time, which bounds memory
 _MOST_EXTREME_LEVEL = 1e-9
+# Once a correction has faded, the error is a correlation's, about 10%: the same as this far beyond the data.
+_BARE_BASE_DISTANCE = 1.5
 # Tubes on which a hybrid's file remembers its base, to notice if the base is later changed.
 _PROBES = np.log(np.array([[0.005, 0.008, 0.012], [60, 150, 300], [0.1, 0.5, 2], [1e3, 2e3, 3e3], [1.1, 1.2, 1.5]]))
 
@@ -61,6 +65,9 @@ class LearnedModel:
         }
 
     def as_chf_model(self) -> ChfModel:
+        def quantiles(levels: Array, tubes: Tubes) -> Array:
+            return _in_blocks(partial(self.quantiles, np.asarray(levels, float)), tubes)
+
         assert self.file
         with self.file.reading():
             stored = self.file.description
@@ -71,8 +78,8 @@ class LearnedModel:
                 valid={name: (float(low), float(high)) for name, (low, high) in stored["valid"].items()},
                 citation=stored["citation"],
                 checksum=self.file.checksum,
-                quantiles=self._quantiles_formula if self.calibration else None,
-                interpolates=_formula(lambda tubes: _in_blocks(self.interpolates, tubes)),
+                quantiles=_formula(quantiles, "levels") if self.calibration else None,
+                interpolates=_formula(partial(_in_blocks, self.interpolates)),
                 parts=_formula(self.parts) if self.encoder.base else None,
                 record=stored["record"],
             )
@@ -116,7 +123,7 @@ class LearnedModel:
         held = box.hold(coordinates)
         predictors = error_predictors(held, self.density.novelty(held), chf / tubes.evaporation_flux())
         own = self.scatter.about_median(self.centre(tubes)[1], levels) if self.scatter else np.zeros((1, len(chf)))
-        return predictors, box.distance(coordinates), own
+        return predictors, box.distance(coordinates) + _BARE_BASE_DISTANCE * (1 - self.encoder.weight(tubes)), own
 
     def quantiles(self, levels: Array, tubes: Tubes) -> Array:
         """Return quantiles of the CHF in W/m2 for a test series that training never saw, shaped (levels, points)."""
@@ -133,19 +140,6 @@ class LearnedModel:
         base = tube_chf(self.encoder.base, tubes.conditions())
         return {"base": base, "correction": _in_blocks(self.chf, tubes) - np.nan_to_num(base)}
 
-    def _quantiles_formula(
-        self,
-        levels: Array,
-        diameter: Array,
-        heated_length: Array,
-        pressure: Array,
-        mass_flux: Array,
-        inlet_subcooling: Array,
-        latent_heat: Array,
-    ) -> Array:
-        tubes = Tubes(diameter, heated_length, pressure, mass_flux, inlet_subcooling, latent_heat)
-        return _in_blocks(lambda block: self.quantiles(np.asarray(levels, float), block), tubes)
-
 
 def learned_part(model: ChfModel) -> LearnedModel | None:
     """Return the learned model behind a registry entry, if there is one."""
@@ -157,19 +151,14 @@ def _logistic(logit: Array) -> Array:
     return 1 / (1 + np.exp(-logit, dtype=float))
 
 
-def _formula(method: Callable[[Tubes], Any]) -> Formula:
+def _formula(method: Callable[..., Any], *leading: str) -> Formula:
     """Give a function of tubes the named parameters by which a CHF model asks for its conditions."""
 
-    def formula(
-        diameter: Array,
-        heated_length: Array,
-        pressure: Array,
-        mass_flux: Array,
-        inlet_subcooling: Array,
-        latent_heat: Array,
-    ) -> Any:
-        return method(Tubes(diameter, heated_length, pressure, mass_flux, inlet_subcooling, latent_heat))
+    def formula(*values: Array, **conditions: Array) -> Any:
+        return method(*values, Tubes(**conditions))
 
+    parameters = [Parameter(name, Parameter.POSITIONAL_OR_KEYWORD) for name in (*leading, *Tubes._fields)]
+    formula.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
     return formula
 
 
