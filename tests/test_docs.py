@@ -34,8 +34,8 @@ def test_snippets(cli, tmp_path, page):
             assert pysub.run(case).summary["min_dnbr"] > 0
         for line in re.findall(r"^\$ pysub (.*)", text, re.MULTILINE) if language == "console" else ():
             run = cli(*shlex.split(line, comments=True))
-            if NRC_FILE.name in run.err and run.code:
-                pytest.skip(f"needs {NRC_FILE.name} in PYSUB_DATA")
+            if run.code and (NRC_FILE.name in run.err or '"train" extra' in run.err):
+                pytest.skip(run.err)
             assert run.code == 0, f"{line}: {run.err}"
 
 

@@ -1,12 +1,14 @@
 """The accuracy that the documentation claims, as floors."""
 
 import csv
+from pathlib import Path
 
 import numpy as np
 import pytest
 from needs import NRC, TABLE, data_file
 
 import pysub
+from pysub.chf.shaped_power import ALLOWANCES
 from pysub.datasets.bennett import load_bennett
 from pysub.datasets.metrics import dnbr_limit, error_metrics
 from pysub.datasets.nrc import NRC_FILE, load_nrc
@@ -119,3 +121,24 @@ def test_rows_that_a_model_was_trained_on_are_pointed_out(cli, tmp_path):
     run = cli("validate", "--data", "some.csv", "-m", "ml", "-m", "bowring", "--no-plots", "--json")
     assert run.json["models"]["ml"]["trained_on"] >= (load_nrc("train").number <= 100).sum() > 60
     assert "ml was trained on" in run.err and "bowring was" not in run.err
+
+
+def test_synthetic_rows_never_score_a_model(cli):
+    lines = ["D [mm],L [m],P [MPa],G [kg/m2s],subcooling [kJ/kg],CHF [kW/m2],synthetic", "8,1,7,1000,200,1800,true"]
+    Path("made.csv").write_text("\n".join(lines))
+    run = cli("validate", "--data", "made.csv")
+    assert run.code == 2 and "row 2: this row is synthetic" in run.err
+
+
+@data_file("kaeri/runs.csv")
+def test_shaped_power(cli):
+    scores = validate(cli, "--suite", "nonuniform", "-m", "ml")["models"]["ml"]
+    left_out = scores["left_out"]
+    assert max(scores["mean"], left_out["mean"]) < 8.5 and scores["mean_up_to_16_mm"] < 7.1
+    assert (
+        min(
+            left_out["lower_95_holds_in_worst_source"], *(each["lower_95_holds"] for each in scores["sources"].values())
+        )
+        >= 95
+    )
+    assert left_out["allowance"] == pytest.approx(ALLOWANCES["ml"], abs=0.01)

@@ -29,11 +29,11 @@ class BundleSystem(System):
         self.heated_diameters = 4 * areas / lattice.heated_perimeters[lattice.surface_channels, None]
 
         if grid := case.bundle.square or case.bundle.hexagonal:
-            self.lattice_conditions["gap_ratio"] = np.array(grid.pitch / grid.rod_diameter - 1)
+            self.fixed_conditions["gap_ratio"] = np.array(grid.pitch / grid.rod_diameter - 1)
         heights, losses = np.array([(-np.inf, 0.0), *spacer_grids(case.bundle)]).T
         # A cell's CHF is least at its top, except just below a grid: the grid that counts is the one below the cell.
         upstream = np.searchsorted(heights, self.edges[0, :-1] + 1e-9) - 1
-        self.lattice_conditions |= {
+        self.fixed_conditions |= {
             "spacer_distance": self.edges[0, 1:] - heights[upstream],
             "spacer_loss": losses[upstream],
         }

@@ -6,7 +6,7 @@ import numpy as np
 
 from pysub.analysis.steady import Outcome
 from pysub.analysis.system import System
-from pysub.analysis.verdict import at_crisis, calibrated, shape_scatter
+from pysub.analysis.verdict import at_crisis, calibrated
 from pysub.arrays import Array
 from pysub.chf import distribution
 from pysub.chf.model import ChfModel
@@ -58,9 +58,7 @@ def _contents(system: System, model: ChfModel, method: str, outcome: Outcome) ->
     nodes, _, dnbr = outcome.margin
     fields["in_range"] = (in_range(model, at_crisis(nodes, dnbr, method)) & ~np.isnan(dnbr))[0]
     if calibrated(system, model, method)[0] and np.isfinite(dnbr).any():
-        quantiles = np.where(
-            np.isnan(dnbr), np.nan, distribution.dnbr_quantiles(model, nodes, shape_scatter(system)[0])
-        )[:, 0]
+        quantiles = np.where(np.isnan(dnbr), np.nan, distribution.dnbr_quantiles(model, nodes))[:, 0]
         fields["quantile_levels"], fields["dnbr_quantiles"] = distribution.LEVELS, quantiles
         fields["dnbr_mean"], fields["dnbr_std"] = distribution.mean_and_std(quantiles)
     if model.parts and model.basis != "profile":

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from pysub.arrays import Array, Records
+from pysub.case.meshing import axial_mesh
 from pysub.case.schema import Case
 from pysub.chf.conditions import Conditions
 from pysub.solver.records import BOUNDARY, States
@@ -31,7 +32,7 @@ class System(ABC):
     def __init__(self, cases: Sequence[Case]) -> None:
         self.cases = cases
         self.boundaries: Records = np.array([case.boundaries[0] for case in cases], BOUNDARY)
-        self.lattice_conditions: dict[str, Array] = {}
+        self.fixed_conditions = {"shaping": np.array([axial_mesh(case).shaping for case in cases])[:, None, None]}
 
     @abstractmethod
     def settle(self, heated: bool = True) -> Settled:
@@ -75,7 +76,7 @@ class System(ABC):
             quality=(cells["enthalpy"] - water["liquid_enthalpy"]) / water["latent_heat"],
             # A dry wall always counts as heated, so that it has a critical flux by which to rewet.
             heat_flux=np.maximum(walls["flux"], 1e3 * walls["dry"]) * (self.flux_per_watt > 0),
-            **self.lattice_conditions,
+            **self.fixed_conditions,
         )
 
     def local_water(self, states: States) -> Saturation:

@@ -46,10 +46,6 @@ def abstention(model: ChfModel, nodes: Conditions, least: float) -> str | None:
     return f'"{model.name}" gives no CHF at {where}, where the minimum DNBR could lie; {advice}'
 
 
-def shape_scatter(system: System) -> Array:
-    return distribution.SHAPE_SCATTER * distribution.shaping(system.flux_per_watt, system.nodes["length"])[:, 0]
-
-
 def calibrated(system: System, model: ChfModel, method: str) -> Array:
     """Return for which cases the model's intervals hold: steady round tubes by heat balance, as in its calibration."""
     offered = model.quantiles is not None and method != "direct" and model.basis != "profile"
@@ -78,7 +74,7 @@ def verdicts(system: System, model: ChfModel, method: str, margin: Margin) -> li
     elif model.basis != "profile":
         figures["min_dnbr_direct"] = np.fmin.reduceat(node_dnbr(model, contenders, "direct"), firsts)
     if (with_intervals := calibrated(system, model, method) & (least < np.inf)).any():
-        quantiles = distribution.dnbr_quantiles(model, contenders, shape_scatter(system)[owner])
+        quantiles = distribution.dnbr_quantiles(model, contenders)
         lowest = np.where(with_intervals, np.fmin.reduceat(quantiles, firsts, axis=1), np.nan)
         # Whatever lowered the DNBR below the model's own value, such as complete evaporation, lowers its bound too.
         lowest *= np.minimum(1, least / lowest[distribution.LOWER_95])

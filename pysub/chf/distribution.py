@@ -7,14 +7,12 @@ import numpy as np
 from pysub.arrays import Array
 from pysub.chf.conditions import Conditions
 from pysub.chf.model import ChfModel
+from pysub.chf.shaped_power import SCATTER
 
 LEVELS = np.array([0.001, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.975, 0.99, 0.999])
 LEVEL_NAMES = [f"{level:g}" for level in LEVELS]
 MEDIAN, LOWER_95 = 6, 3  # positions in LEVELS
 SCORES = np.array([NormalDist().inv_cdf(level) for level in LEVELS])
-# The standard deviation of log DNBR that shaped power adds, from `pysub validate --suite nonuniform`.
-SHAPE_SCATTER = 0.09
-_FULLY_SHAPED = 0.1  # the flux's coefficient of variation at which all of it applies
 
 
 def _moment_weights() -> tuple[Array, Array]:
@@ -28,22 +26,12 @@ _BASIS, _DENSITY = _moment_weights()
 _MEAN_WEIGHTS, _SQUARE_WEIGHTS = _BASIS @ _DENSITY, (_BASIS * _DENSITY) @ _BASIS.T
 
 
-def shaping(flux: Array, lengths: Array) -> Array:
-    """Return how far from uniform each channel's power is between its first and last heated nodes, from 0 to 1."""
-    heated = flux > 0
-    span = lengths * (
-        np.logical_or.accumulate(heated, axis=-1) & np.logical_or.accumulate(heated[..., ::-1], axis=-1)[..., ::-1]
-    )
-    variance = (flux**2 * span).sum(axis=-1) * span.sum(axis=-1) / (flux * span).sum(axis=-1) ** 2 - 1
-    return np.minimum(np.sqrt(np.maximum(variance, 0)) / _FULLY_SHAPED, 1)
-
-
-def dnbr_quantiles(model: ChfModel, nodes: Conditions, shape_scatter: Array | float) -> Array:
-    """Return the DNBR at each of LEVELS (the first axis), widened by an independent scatter in its logarithm."""
+def dnbr_quantiles(model: ChfModel, nodes: Conditions) -> Array:
+    """Return the DNBR at each of LEVELS (the first axis), widened by the independent scatter of shaped power."""
     assert model.quantiles is not None
     logs = np.log(model.evaluate(model.quantiles, nodes, LEVELS) / nodes["heat_flux"])
     scores = SCORES.reshape(-1, *[1] * (logs.ndim - 1))
-    return np.exp(logs[MEDIAN] + np.sign(scores) * np.hypot(logs - logs[MEDIAN], scores * shape_scatter))
+    return np.exp(logs[MEDIAN] + np.sign(scores) * np.hypot(logs - logs[MEDIAN], scores * SCATTER * nodes["shaping"]))
 
 
 def mean_and_std(quantiles: Array) -> tuple[Array, Array]:

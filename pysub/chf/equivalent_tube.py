@@ -1,7 +1,8 @@
 """The equivalent tube, which lets a model fitted to uniformly heated tubes serve any node of any channel.
 
 A node is replaced by the uniform tube that has its pressure, flow, inlet state and exit quality under an effective
-flux: the upstream flux, weighted by a fading memory. In a steady uniform tube that is the tube cut at the node.
+flux: the upstream flux under a fading memory, or the local flux if that is higher. In a steady uniform tube that is
+the tube cut at the node.
 """
 
 import math
@@ -17,8 +18,11 @@ LEAST_FLUX = 1.0
 _TONG = (185.6, 4.31, 0.478)
 
 
-def equivalent_tubes(channel: Conditions) -> Conditions:
-    """Return each node's tube, with `heat_flux` the effective flux. The last axis of `channel` runs along the flow."""
+def equivalent_tubes(channel: Conditions, allowance: float = 0.0) -> Conditions:
+    """Return each node's tube, with `heat_flux` the effective flux. The last axis of `channel` runs along the flow.
+
+    Under shaped power the tube's power is raised by the model's `allowance`.
+    """
     flux, lengths, quality, mass_flux = (
         channel.full(name).reshape(-1, channel.shape[-1])
         for name in ("heat_flux", "node_length", "quality", "mass_flux")
@@ -32,12 +36,16 @@ def equivalent_tubes(channel: Conditions) -> Conditions:
         (above_saturation + channel["inlet_subcooling"]) / rise_per_length, 0.1 * channel["node_length"]
     )
     subcooling = length * rise_per_length - above_saturation
-    return channel.replace(heat_flux=effective, heated_length=length, inlet_subcooling=subcooling)
+    tubes = channel.replace(heat_flux=effective, heated_length=length, inlet_subcooling=subcooling)
+    if allowance and channel["shaping"].any():
+        raised = effective * (1 + allowance * channel["shaping"])
+        return tubes.replace(heat_flux=raised, quality=tubes.quality_at(raised))
+    return tubes
 
 
 @entry_point
 def _remember(flux: Array, lengths: Array, quality: Array, mass_flux: Array) -> None:
-    """Replace `flux` by its upstream mean under Tong's exponential memory, from the start of heating.
+    """Replace `flux` by its upstream mean under Tong's exponential memory, from the start of heating, if higher.
 
     Tong, Currin, Larsen and Smith (1966): the memory fades at C = 185.6 (1 - x)^4.31 / G^0.478 per metre.
     """
@@ -51,4 +59,4 @@ def _remember(flux: Array, lengths: Array, quality: Array, mass_flux: Array) -> 
                 fresh = -math.expm1(-fading * lengths[row, i])
                 weight += fresh * (1 - weight)
                 mean += fresh / weight * (here - mean)
-            flux[row, i] = max(mean, LEAST_FLUX)
+            flux[row, i] = max(mean, here, LEAST_FLUX)

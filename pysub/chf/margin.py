@@ -9,6 +9,7 @@ from pysub.chf.conditions import Conditions
 from pysub.chf.equivalent_tube import LEAST_FLUX, equivalent_tubes
 from pysub.chf.heat_balance import local_chf, tube_chf
 from pysub.chf.model import ChfModel, plausible
+from pysub.chf.shaped_power import ALLOWANCES
 from pysub.closures.choices import GRAVITY
 from pysub.errors import InputError
 
@@ -25,7 +26,7 @@ class Margin(NamedTuple):
 
 def as_seen_by(model: ChfModel, channel: Conditions) -> Conditions:
     """Return the channel itself for a profile model, which corrects for shape on its own; else its equivalent tubes."""
-    return channel if model.basis == "profile" else equivalent_tubes(channel)
+    return channel if model.basis == "profile" else equivalent_tubes(channel, ALLOWANCES.get(model.name, 0.0))
 
 
 def node_chf(model: ChfModel, nodes: Conditions, method: str) -> Array:
@@ -69,7 +70,10 @@ def transient_margin(
     nodes, heated, dnbr = earlier = steady_margin(model, channel, method)
     if remembered:
         earlier = steady_margin(model, remembered, method)
-        lower, differing = earlier.dnbr < dnbr, ("mass_flux", "heated_length", "heat_flux", "inlet_subcooling")
+        lower, differing = (
+            earlier.dnbr < dnbr,
+            ("mass_flux", "heated_length", "heat_flux", "inlet_subcooling", "quality"),
+        )
         nodes = nodes.replace(**{name: np.where(lower, earlier.nodes[name], nodes[name]) for name in differing})
         heated, dnbr = heated | earlier.heated, np.where(lower | ~heated, earlier.dnbr, dnbr)
     if np.any(feed_flux < _LOW_FLOW):

@@ -58,7 +58,7 @@ def train(
     if not 0 < effort <= 100:
         raise InputError(f"--effort must be above 0 and at most 100, not {effort:g}")
     if not (find_spec("torch") and find_spec("onnx")):
-        raise InputError('training needs PyTorch and ONNX: pip install "pysub-th[train]"')
+        raise InputError('training needs PyTorch and ONNX: install pysub with its "train" extra')
     output = output or _default_output(name.lower() if name else data.stem if data else "")
     if output.suffix.lower() != ".onnx":
         raise InputError(f"{output} must end in .onnx, which is how --model knows a file from a name")

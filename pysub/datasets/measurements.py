@@ -56,10 +56,15 @@ def read_si_columns(source: Any, required: Sequence[str], optional: Sequence[str
 
 
 def read_measurements(source: Any) -> TubeMeasurements:
-    """Read CHF measurements. Without a column that names the test series, all rows share one `source`."""
-    columns = read_si_columns(source, (*TUBE, "chf"), ("source",))
+    """Read CHF measurements. Without a column that names the test series, all rows share one `source`.
+
+    `extra` marks the rows that are `synthetic`, as `pysub generate` does.
+    """
+    columns = read_si_columns(source, (*TUBE, "chf"), ("source", "synthetic"))
     series = np.unique(columns.pop("source", np.zeros(len(columns["row"]))), return_inverse=True)[1]
-    return TubeMeasurements(number=columns.pop("row"), source=series, extra={}, **columns)
+    marks = np.char.lower(columns.pop("synthetic", np.full(len(series), "")))
+    extra = {"synthetic": ~np.isin(marks, ("", "0", "false", "no"))}
+    return TubeMeasurements(number=columns.pop("row"), source=series, extra=extra, **columns)
 
 
 def _subcooling(table: Table, row: Row, name: str) -> float:

@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 
 from pysub.arrays import Array
-from pysub.case.tables.table import Table
 from pysub.datasets.measurements import read_measurements
 from pysub.datasets.nrc import NRC_FILE, load_nrc
 from pysub.datasets.tubes import TubeMeasurements
@@ -55,7 +54,7 @@ def read_user_data(path: Path, seed: int) -> TrainingData:
             f"{path}, row {rows.number[impossible.argmax()]}: this CHF would evaporate all the flow before the end of "
             "the tube; check the units"
         )
-    synthetic = "synthetic" in map(str.lower, Table(path, ["chf"]).format.titles)
+    synthetic = bool(rows.extra["synthetic"].any())
     return replace(user_data(path.name, rows, seed), is_users=True, synthetic=synthetic)
 
 

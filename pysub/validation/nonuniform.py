@@ -9,6 +9,8 @@ from matplotlib.figure import Figure
 from pysub.arrays import Array
 from pysub.case.schema import Case
 from pysub.chf.default import DEFAULT_MODEL
+from pysub.chf.distribution import LOWER_95, SCORES
+from pysub.chf.shaped_power import ALLOWANCES, SCATTER
 from pysub.datasets.external import read_table
 from pysub.datasets.metrics import error_metrics, relative_errors
 from pysub.results.figures import GREY, label, panels
@@ -17,7 +19,7 @@ from pysub.validation.replay import usable_models
 from pysub.validation.suites import Findings, Options, Table
 
 _NRC_WIDEST = 0.016  # m
-_USUAL_MODELS = (DEFAULT_MODEL, "bowring", "lut2006", "epri1", "film")
+_USUAL_MODELS = (DEFAULT_MODEL, "hybrid-biasi", "hybrid-bowring", "cdm", "bowring", "lut2006", "epri1", "film")
 
 
 class Runs(NamedTuple):
@@ -30,7 +32,7 @@ class Runs(NamedTuple):
 
 
 def load_runs() -> Runs:
-    """Becker's runs went past dryout, so each is cut at its measured front; the four without one cannot be scored."""
+    """Becker's runs went past dryout, so each is cut at its measured front; one without a front cannot be scored."""
     runs, shapes = read_table("kaeri", "runs"), read_table("kaeri", "shapes")
     cut = np.char.startswith(runs["source"], "Becker")
     runs, cut = (each[~(cut & np.isnan(runs["chf_location_m"]))] for each in (runs, cut))
@@ -91,6 +93,8 @@ def run_suite(options: Options) -> Findings:
             for key in ("critical_power", "height", "critical_power_lower_95")
         )
         scores[model.name] = _scores(runs, power, height, lower) | {"checksum": model.checksum}
+        if model.name in ALLOWANCES and not np.isnan(lower).any():
+            scores[model.name]["left_out"] = _left_out(runs, power, lower, ALLOWANCES[model.name])
         columns |= {f"{model.name}_power_W": power, f"{model.name}_height_m": height, f"{model.name}_lower_95_W": lower}
 
     first, sources = models[0].name, np.unique(runs.source).tolist()
@@ -120,6 +124,22 @@ def run_suite(options: Options) -> Findings:
         ),
         Table("Mean error in % by source", ("source", "runs", *scores, f"{first}'s bound holds"), by_source, 1),
     ]
+    if refits := [
+        [name, ALLOWANCES[name], *each["left_out"].values()] for name, each in scores.items() if "left_out" in each
+    ]:
+        header = (
+            "model",
+            "allowance",
+            "its refit",
+            "scatter's refit",
+            "mean",
+            "up to 16 mm",
+            "bound holds",
+            "in the worst source",
+        )
+        tables.append(
+            Table("With the shaped-power constants refitted without each source, and scored on it", header, refits)
+        )
     verdict = "{}'s critical power is within {mean:.2f}% on average, and {mean_up_to_16_mm:.2f}% up to 16 mm".format(
         first, **scores[first]
     )
@@ -152,14 +172,39 @@ def _scores(runs: Runs, power: Array, height: Array, lower: Array) -> dict[str, 
     }
 
 
+def _left_out(runs: Runs, power: Array, lower: Array, allowance: float) -> dict[str, float]:
+    """Both constants only scale the critical power, so they can be taken out and refitted without solving again."""
+    bare, score = power * (1 + allowance), -SCORES[LOWER_95]
+    own_width = np.sqrt(np.maximum(np.log(power / lower) ** 2 - (score * SCATTER) ** 2, 0))
+
+    def fit(rows: Array) -> tuple[float, float]:
+        """Return the median excess, and the least scatter with which the bound holds for 95% of every source."""
+        excess = float(np.median(bare[rows] / runs.power[rows]) - 1)
+        too_high = np.maximum(np.log(bare / (1 + excess) / runs.power), 0)
+        needed = np.sqrt(np.maximum(too_high**2 - own_width**2, 0)) / score
+        return excess, max(float(np.quantile(needed[runs.source == each], 0.95)) for each in set(runs.source[rows]))
+
+    predicted, holds = np.zeros_like(power), {}
+    for source in set(runs.source):
+        rows = runs.source == source
+        excess, scatter = fit(~rows)
+        predicted[rows] = bare[rows] / (1 + excess)
+        holds[source] = (predicted * np.exp(-np.hypot(own_width, score * scatter)))[rows] <= runs.power[rows]
+    errors = np.abs(relative_errors(predicted, runs.power))
+    return dict(zip(("allowance", "scatter"), fit(np.full(len(power), True)), strict=True)) | {
+        "mean": float(errors.mean()),
+        "mean_up_to_16_mm": float(errors[runs.diameter <= _NRC_WIDEST].mean()),
+        "lower_95_holds": 100 * float(np.concatenate(list(holds.values())).mean()),
+        "lower_95_holds_in_worst_source": 100 * min(float(each.mean()) for each in holds.values()),
+    }
+
+
 def _figure(model: str, runs: Runs, power: Array, height: Array) -> Figure:
     figure, (errors, places) = panels(2, 2, f"Shaped axial power, by {model}", (4.8, 3.6))
     lengths = np.array([case.duct.heated_length for case in runs.cases])
     for source in np.unique(runs.source):
         rows = runs.source == source
-        errors.semilogx(
-            runs.power[rows] / 1e3, relative_errors(power, runs.power)[rows], ".", markersize=4, label=source
-        )
+        errors.plot(runs.power[rows] / 1e3, relative_errors(power, runs.power)[rows], ".", markersize=4, label=source)
         places.plot((runs.location / lengths)[rows], (height / lengths)[rows], ".", markersize=4)
     errors.axhline(0, color=GREY, linewidth=0.6)
     places.plot([0, 1], [0, 1], color=GREY, linewidth=0.6)

@@ -9,6 +9,7 @@ from pysub.chf.model import ChfModel
 from pysub.chf.registry import CORRELATIONS, LEARNED
 from pysub.datasets.measurements import read_measurements
 from pysub.datasets.nrc import NRC_FILE, load_nrc
+from pysub.errors import InputError
 from pysub.validation.chf_plots import residuals
 from pysub.validation.replay import replay, usable_models
 from pysub.validation.scoring import add_subset, score
@@ -20,6 +21,10 @@ _FITTED_TO = {"lut2006": "all"} | dict.fromkeys(LEARNED, "train")
 
 def score_file(path: Path, options: Options) -> Findings:
     data, notices = read_measurements(path), list[str]()
+    if (synthetic := data.extra["synthetic"]).any():
+        raise InputError(
+            f"{path}, row {data.number[synthetic][0]}: this row is synthetic, and only measurements can score a model"
+        )
     models = usable_models(options, (*CORRELATIONS, *LEARNED), notices)
     replayed = replay(data, models, options)
     findings = score("data", data, models, replayed, options, {})

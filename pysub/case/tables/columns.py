@@ -34,6 +34,7 @@ KINDS = {
     "model": Kind("chf.model", (), "chf model"),
     "chf": Kind("", (units.HEAT_FLUX,), "critical heat flux, measured chf, chf measured, q chf, q crit"),
     "outlet_quality": Kind("", (units.NUMBER,), "x, quality, exit quality, x out"),
+    "synthetic": Kind("", (), "synthetic"),
     "source": Kind("", (), "reference id, reference, series, test series"),
 }
 # Of the columns in a group, the first that a table has is used, and the others pass through.
