@@ -135,7 +135,7 @@ def test_arrays_find_critical_powers_without_a_power_column():
 @pytest.mark.parametrize("name", ["pwr_5x5", "pump_trip"])
 def test_bundles_and_transients_sweep_too(name):
     case = pysub.load_case(INPUTS / f"{name}.yaml")
-    frame = pysub.batch(base=case, sweep={"inlet.temperature": ["293 degC", "300 degC"]}, models="bowring")
+    frame = pysub.batch(base=case, sweep={"heated_length": ["3.66 m", "4 m"]}, models="bowring")
     assert (
         frame["min_dnbr"][0] == pytest.approx(pysub.run(case, "bowring").summary["min_dnbr"])
         and frame["min_dnbr"].is_monotonic_decreasing

@@ -46,14 +46,21 @@ class Recorder:
         if "crisis_time" in self.events or lowest[-1] < 1:
             self._note_crisis(block, dnbr)
         self._last = times[-1], dnbr[-1]
-        self._store(block, dnbr, slice(-self.steps % self._stride, None, self._stride))
+        self._stored.append(_kept(block, dnbr, slice(-self.steps % self._stride, None, self._stride)))
         self.steps += len(times)
+
+    def release_frames(self) -> None:
+        """Copy the last block out of the solver's frames before they are used again, and thin a history that is full."""
+        if self.steps // self._stride > self._capacity:
+            self._stored, self._stride = [tuple(_join([part[::2]]) for part in self._joined())], 2 * self._stride
+        else:
+            self._stored[-1] = tuple(_join([part]) for part in self._stored[-1])
 
     def history(self, final: States) -> tuple[States, Array]:
         """Return the stored states, of whose rings only the innermost is kept, and their DNBR."""
         assert self._last is not None
         if not len(times := self._stored[-1][0]["time"]) or times[-1] != self._last[0]:
-            self._stored.append(_copies(final, self._last[1][None], slice(None)))
+            self._stored.append(_kept(final, self._last[1][None], slice(None)))
         *states, dnbr = self._joined()
         return States(*states), dnbr
 
@@ -79,17 +86,12 @@ class Recorder:
         elif any_dry.any() or self.events["rewet_time"] is None:
             self.events["rewet_time"] = float(times[len(times) - any_dry[::-1].argmax() if any_dry.any() else 0])
 
-    def _store(self, block: States, dnbr: Array, rows: slice) -> None:
-        self._stored.append(_copies(block, dnbr, rows))
-        if (self.steps + len(dnbr)) // self._stride > self._capacity:
-            self._stored, self._stride = [tuple(part[::2].copy() for part in self._joined())], 2 * self._stride
-
     def _joined(self) -> list[Array]:
         return [_join(parts) for parts in zip(*self._stored, strict=True)]
 
 
-def _copies(states: States, dnbr: Array, rows: slice) -> tuple[Array, ...]:
-    return tuple(_join([part[rows]]) for part in (*states[:3], states.rings[..., -1:], dnbr))
+def _kept(states: States, dnbr: Array, rows: slice) -> tuple[Array, ...]:
+    return tuple(part[rows] for part in (*states[:3], states.rings[..., -1:], dnbr))
 
 
 def _join(parts: Any) -> Array:

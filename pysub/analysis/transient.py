@@ -21,7 +21,8 @@ POWER_RAMP = 1.0  # s over which a case with constant conditions brings its powe
 _LONGEST_SETTLING = 1000.0  # s after the last change, for a run with no end time
 _STEADY = 1e-4
 _LOST_FLOW = 1.002  # the ratio of an earlier flow to the present one that counts as a loss
-_VALUES_PER_BLOCK = 6400
+_VALUES_PER_BLOCK = 15_000
+_FIRST_ADAPTIVE_BLOCK = 64  # steps; more would often be evaluated only to be rolled back
 _CRISIS_OVERSHOOT = 0.995  # the first crisis is found again with a shorter step if its DNBR is below this
 _CRITICAL_FLUX_DRIFT = 0.15  # how far a dry wall's critical flux may move before it is handed in again
 
@@ -55,8 +56,9 @@ def follow(system: System, model: ChfModel, method: str) -> Outcome:
         system.resume_from(last)
 
     keep(1, 1, judge(1, 1))
-    steps, stop = longest_block, end
+    steps, stop = longest_block if time.step else min(_FIRST_ADAPTIVE_BLOCK, longest_block), end
     while frames.clock["time"][1] < end:
+        recorder.release_frames()
         taken = system.advance(boundaries, Control(stop, time.step or 0.0, time.tolerance), steps)
         if frames.clock["next_step"][taken + 1] < SHORTEST_STEP or recorder.steps > 2 * MAX_STEPS:
             trouble = (

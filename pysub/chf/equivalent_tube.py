@@ -15,6 +15,7 @@ from pysub.kernel import entry_point
 
 # W/m2. A node that gives the water less has no DNBR.
 LEAST_FLUX = 1.0
+_UNIFORM = 1 + 1e-5  # a flux that varies by less than this ratio is its own memory
 _TONG = (185.6, 4.31, 0.478)
 
 
@@ -50,6 +51,11 @@ def _remember(flux: Array, lengths: Array, quality: Array, mass_flux: Array) -> 
     Tong, Currin, Larsen and Smith (1966): the memory fades at C = 185.6 (1 - x)^4.31 / G^0.478 per metre.
     """
     for row in range(flux.shape[0]):
+        lowest = highest = flux[row, 0]
+        for here in flux[row]:
+            lowest, highest = min(lowest, here), max(highest, here)
+        if lowest > LEAST_FLUX and highest < _UNIFORM * lowest:
+            continue
         mean = weight = 0.0
         for i in range(flux.shape[1]):
             here = max(flux[row, i], 0.0)

@@ -55,7 +55,7 @@ def node_dnbr(model: ChfModel, nodes: Conditions, method: str) -> Array:
 
 def steady_margin(model: ChfModel, channel: Conditions, method: str) -> Margin:
     nodes, heated = as_seen_by(model, channel), channel["heat_flux"] > LEAST_FLUX
-    return Margin(nodes, heated, np.where(heated, node_dnbr(model, nodes, method), np.nan))
+    return Margin(nodes, heated, np.where(heated, node_dnbr(model, nodes, method) if heated.any() else 0, np.nan))
 
 
 def transient_margin(

@@ -65,7 +65,8 @@ def predict_chf(model: StrPath | ChfModel | None = None, *, details: bool = Fals
 def _details(model: ChfModel, tubes: Conditions, chf: Array) -> dict[str, Array]:
     found = {"in_range": in_range(model, tubes.replace(heat_flux=chf, quality=tubes.quality_at(chf))) & ~np.isnan(chf)}
     if model.quantiles:
-        found["lower"], found["upper"] = model.evaluate(model.quantiles, tubes, np.array([0.025, 0.975]))
+        interval = model.evaluate(model.quantiles, tubes, np.array([0.025, 0.975]))
+        found["lower"], found["upper"] = np.where(np.isnan(chf), np.nan, interval)
     return found | (model.call(model.parts, tubes) if model.parts else {})
 
 

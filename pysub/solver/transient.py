@@ -6,7 +6,7 @@ from pysub.solver.channel import set_channel_pressure, step_channel
 from pysub.solver.records import Channels, States, Tables
 from pysub.solver.stepping import SHORTEST_STEP, Control, accept_step, plan_step, step_error
 
-_LOOSENESS = 1e-4
+_LOOSENESS = 1e-3
 
 
 @entry_point

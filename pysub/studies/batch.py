@@ -195,8 +195,12 @@ class Study:
         digest = hashlib.sha256(
             repr((__version__, self.job[1:], self.job.base.data, self.sweeps, self.chunk, checksums)).encode()
         )
-        for row in self.table.rows() if self.table else ():
-            digest.update(repr(row).encode())
+        if self.inputs[0]:
+            with open(self.inputs[0], "rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
+        elif self.table:
+            for row in self.table.rows():
+                digest.update(repr(row).encode())
         return digest.hexdigest()
 
 

@@ -79,6 +79,8 @@ class Job(NamedTuple):
             }
         except InputError as error:
             return cells, error
+        if "bundle" in self.base.data:  # a column such as heated_length means the bundle's
+            changes = {key.replace("tube.", "bundle.", 1): value for key, value in changes.items()}
         try:
             return cells, Case.from_document(self.base.replace(changes, ALTERNATIVES))
         except InputError as error:

@@ -1,5 +1,6 @@
 """Spreads chunks of work over this process, local processes or a Dask cluster, with the user's own models."""
 
+import gc
 import hashlib
 import os
 import sys
@@ -19,6 +20,7 @@ Output = TypeVar("Output")
 
 # Starting workers takes about a second, so fewer chunks than this are done here unless workers are asked for.
 _CHUNKS_WORTH_WORKERS = 16
+_OBJECTS_PER_COLLECTION = 200_000  # a chunk makes many small objects and few cycles
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _unpacked: set[str] = set()
 _unpacking = threading.Lock()
@@ -57,7 +59,9 @@ def _processes(count: int, task: Callable[[Any], Any]) -> Iterator[tuple[Callabl
     """loky's workers, unlike the standard library's, need no `__main__` guard and leave if their parent is killed."""
     import loky
 
-    executor = loky.ProcessPoolExecutor(count, timeout=20, env=_ONE_THREAD)
+    executor = loky.ProcessPoolExecutor(
+        count, timeout=20, initializer=gc.set_threshold, initargs=(_OBJECTS_PER_COLLECTION,), env=_ONE_THREAD
+    )
     try:
         yield partial(executor.submit, task), lambda: count
     except loky.BrokenProcessPool as error:

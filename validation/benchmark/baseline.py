@@ -44,14 +44,15 @@ def worst_error(found: Array, converged: Array) -> float:
     return float(np.abs(found - converged).max() / converged[-1])
 
 
-def fastest_at(accuracy: float) -> tuple[str, Timing]:
+def fastest_at(accuracy: float, methods: tuple[str, ...]) -> tuple[str, Timing]:
     """Return the fastest method and tolerance whose exit enthalpy stays this near its converged history."""
     converged, passing = exit_enthalpy_rise("RK45", 1e-7), []
-    for method in ("RK23", "RK45", "LSODA", "BDF"):
+    for method in methods:
         for tolerance in (3e-2, 1e-2, 3e-3, 1e-3, 3e-4, 1e-4):
             start = time.perf_counter()
             try:
-                found = exit_enthalpy_rise(method, tolerance)
+                with np.errstate(invalid="ignore"):
+                    found = exit_enthalpy_rise(method, tolerance)
             except ValueError:  # a loose tolerance can step outside the water tables
                 continue
             if found.shape == converged.shape and worst_error(found, converged) <= accuracy:

@@ -45,11 +45,9 @@ def rows() -> Iterator[Row]:
         against(start_up, "DONJON THM on another machine", _PEER),
     )
     accuracy = _time_error(fixed)
-    yield Row(
-        f"The same, against SciPy at an equal error in time of {accuracy:.2%}",
-        start_up,
-        against(start_up, *baseline.fastest_at(accuracy)),
-    )
+    for title, methods in (("default", ("RK45",)), ("fastest", ("RK23", "LSODA", "BDF", "Radau"))):
+        what = f"The same, against SciPy's {title} method at an equal error in time of {accuracy:.2%}"
+        yield Row(what, start_up, against(start_up, *baseline.fastest_at(accuracy, methods)))
     yield Row("The same, reading every array too", call(lambda: pysub.run(fixed, "bowring").fields))
     yield Row("One node-step of that start-up, solver alone", _node_step(fixed))
 
