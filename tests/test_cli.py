@@ -88,6 +88,7 @@ def test_set_changes_the_case(cli):
         (("run", CASE, "--set", "inlet.mass_flux=900"), "unit is missing"),
         (("run", CASE, "--set", "nodes"), "KEY=VALUE"),
         (("run", CASE, "-o", CASE), "would be overwritten"),
+        (("run", CASE, "-o", "out.csv"), "saved as .h5"),
         (("run", CASE, "--plot", "plot.doc"), "image format"),
         (("critical-power", CASE, "--dnbr", "0"), "must lie between"),
         (("validate",), "--suite"),

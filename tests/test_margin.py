@@ -66,6 +66,7 @@ def test_losing_flow_never_raises_the_margin_and_brings_the_crisis(tube, model):
     for seconds in (0.01, 0.5, 4):
         result = pysub.run(coast_down(tube, seconds, seconds + 0.3), model)
         times.append(result.summary["crisis_time"])
+        assert result.problem or (result.summary["min_dnbr_direct"] or 0) <= 1
         before = result.time < times[-1]
         least = np.fmin.reduce(result.fields["dnbr"][before], axis=(1, 2))
         assert np.all(least <= least[0] * 1.002)

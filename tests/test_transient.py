@@ -119,6 +119,12 @@ def test_without_an_end_a_history_runs_to_its_new_steady_state(bennett, final):
     np.testing.assert_allclose(result.dnbr, steady.dnbr, rtol=2e-3)
 
 
+def test_a_flat_history_starts_steady_and_stays_so(bennett):
+    flat = bennett.replace({"inlet.mass_flux": [["0 s", "1342.7 kg/m2/s"], ["1 s", "100 %"]], "time.end": "0.5 s"})
+    history = pysub.run(flat, "bowring").fields["dnbr"][:, 0, -1]
+    np.testing.assert_allclose(history, pysub.run(bennett, "bowring").summary["min_dnbr"], rtol=1e-5)
+
+
 def test_a_wall_rewets_by_its_temperature_not_because_its_flux_fell():
     result = pysub.run(pysub.load_case(INPUTS / "power_pulse.yaml"), "bowring")
     summary, dry, wall = result.summary, result.fields["dry"][:, 0, -1], result.fields["wall_temperature"][:, 0, -1]

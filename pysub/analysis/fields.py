@@ -55,7 +55,7 @@ def _contents(system: System, model: ChfModel, method: str, outcome: Outcome) ->
         "wall_temperature": np.where(unknown, np.nan, walls["temperature"]),
         "inner_temperature": np.where(unknown, np.nan, rings["temperature"][..., -1]),
     }
-    nodes, _, dnbr = outcome.margin
+    nodes, dnbr = outcome.margin.nodes, outcome.margin.dnbr
     fields["in_range"] = (in_range(model, at_crisis(nodes, dnbr, method)) & ~np.isnan(dnbr))[0]
     if calibrated(system, model, method)[0] and np.isfinite(dnbr).any():
         quantiles = np.where(np.isnan(dnbr), np.nan, distribution.dnbr_quantiles(model, nodes))[:, 0]

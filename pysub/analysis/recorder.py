@@ -37,9 +37,8 @@ class Recorder:
         lowest = np.fmin.reduce(dnbr.reshape(len(dnbr), -1), axis=1, initial=np.inf)
         step = int((lowest <= lowest.min() * (1 + _PLATEAU)).argmax())
         if lowest[step] < self.least * (1 - _PLATEAU) or self.limiting is None:
-            at = slice(step, step + 1)
             self.least, self.least_time = lowest[step], float(times[step])
-            self.limiting = Margin(margin.nodes.select(at), margin.heated[at], dnbr[at])
+            self.limiting = margin.select(slice(step, step + 1))
         self.hottest = np.maximum(self.hottest, hottest_solid(block.rings).max(axis=0))
         if (open_nodes := undecided(margin)).any():
             self.undecided.append((times[open_nodes.any(axis=(1, 2)).argmax()], margin.nodes.select(open_nodes)))

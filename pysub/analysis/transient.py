@@ -1,17 +1,19 @@
 """Transients: blocks of compiled steps, each judged in one call to the CHF model and cut where that acts."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 
+from pysub.analysis.lost_flow import block_margin
 from pysub.analysis.recorder import Recorder
 from pysub.analysis.steady import NOT_SETTLED, Outcome, dry_shares
 from pysub.analysis.summary import flow_figures, stale_profile_warning, summarise
-from pysub.analysis.system import LEAST_MASS_FLUX, System
+from pysub.analysis.system import System
 from pysub.analysis.verdict import Verdict, abstention, verdicts
 from pysub.arrays import Array, Records
 from pysub.case.schema import MAX_STEPS, Case, Time
-from pysub.chf.margin import Margin, steady_margin, transient_margin
+from pysub.chf.margin import Margin, steady_margin
 from pysub.chf.model import ChfModel
 from pysub.errors import NoResultError
 from pysub.solver.records import BOUNDARY, States
@@ -20,7 +22,6 @@ from pysub.solver.stepping import FIRST_STEP, SHORTEST_STEP, Control
 POWER_RAMP = 1.0  # s over which a case with constant conditions brings its power up
 _LONGEST_SETTLING = 1000.0  # s after the last change, for a run with no end time
 _STEADY = 1e-4
-_LOST_FLOW = 1.002  # the ratio of an earlier flow to the present one that counts as a loss
 _VALUES_PER_BLOCK = 15_000
 _FIRST_ADAPTIVE_BLOCK = 64  # steps; more would often be evaluated only to be rolled back
 _CRISIS_OVERSHOOT = 0.995  # the first crisis is found again with a shorter step if its DNBR is below this
@@ -40,11 +41,10 @@ def follow(system: System, model: ChfModel, method: str) -> Outcome:
     frames, recorder = system.frames, Recorder(system)
 
     def judge(first: int, last: int) -> Margin:
-        return _margin(system, model, method, _between(frames, first, last), boundaries)
+        return block_margin(system, model, method, _between(frames, first, last), boundaries)
 
     def keep(first: int, last: int, margin: Margin) -> None:
-        rows = slice(last - first + 1)
-        margin = Margin(margin.nodes.select(rows), margin.heated[rows], margin.dnbr[rows])
+        margin = margin.select(slice(last - first + 1))
         walls, dnbr = frames.walls[last], margin.dnbr[-1]
         walls["dry"][(dnbr < 1) & (walls["dry"] == 0)] = 1.0
         walls["critical_flux"] = _critical_flux(walls, dnbr)
@@ -60,11 +60,13 @@ def follow(system: System, model: ChfModel, method: str) -> Outcome:
     while frames.clock["time"][1] < end:
         recorder.release_frames()
         taken = system.advance(boundaries, Control(stop, time.step or 0.0, time.tolerance), steps)
-        if frames.clock["next_step"][taken + 1] < SHORTEST_STEP or recorder.steps > 2 * MAX_STEPS:
-            trouble = (
-                "failed even with the shortest step" if recorder.steps <= 2 * MAX_STEPS else "needs too many steps"
+        reached = frames.clock[taken + 1]
+        if reached["next_step"] < SHORTEST_STEP:
+            raise NoResultError(f"the solver failed even with the shortest step at t = {reached['time']:.6g} s")
+        if recorder.steps > 2 * MAX_STEPS:
+            raise NoResultError(
+                f"{recorder.steps:,} steps reached only t = {reached['time']:.6g} s; end the run sooner"
             )
-            raise NoResultError(f"the solver {trouble} at t = {frames.clock['time'][taken + 1]:.6g} s")
         margin = judge(2, taken + 1)
         kept = _steps_until_change(frames.walls[2 : taken + 2], margin.dnbr)
         refine = (
@@ -105,28 +107,6 @@ def initial_state(system: System, model: ChfModel, method: str) -> tuple[States,
 
 def _between(states: States, first: int, last: int) -> States:
     return States(*(part[first : last + 1] for part in states))
-
-
-def _margin(system: System, model: ChfModel, method: str, block: States, boundaries: Records) -> Margin:
-    channel, clock = system.conditions(block), block.clock[:, None, None]
-    flows = np.maximum(block.cells["flow"], LEAST_MASS_FLUX * system.nodes["area"])
-    flow, mass_flux = flows.sum(axis=1, keepdims=True), channel["mass_flux"]
-    highest = np.interp(clock["time"], boundaries["time"], np.maximum.accumulate(boundaries["flow"]))
-    remembered = None
-    if (highest > _LOST_FLOW * flow).any():
-        # A wet wall gives less heat for a moment as the flow falls, which must not read as margin either.
-        supplied = np.minimum(clock["power"], boundaries["power"][0]) * system.flux_per_watt
-        flux = np.maximum(channel["heat_flux"], supplied * (block.walls["dry"] == 0))
-        # The flow at which a steady channel would turn that heat into this enthalpy rise, if it ever had as much.
-        heat = np.cumsum((flux * system.perimeters).sum(axis=1, keepdims=True) * np.diff(system.edges), axis=-1)
-        rise = (flows * (block.cells["enthalpy"] - block.cells["entry_enthalpy"])).sum(axis=1, keepdims=True) / flow
-        ratio = np.minimum(heat / np.maximum(rise, 1e-3), highest) / flow
-        if (lost := ratio > _LOST_FLOW).any():
-            remembered = channel.replace(
-                mass_flux=np.where(lost, ratio, 1) * mass_flux, heat_flux=np.where(lost, flux, channel["heat_flux"])
-            )
-    feed = np.minimum(clock["flow"] / flow, 1) * mass_flux * (mass_flux > LEAST_MASS_FLUX)
-    return transient_margin(model, channel, method, remembered, feed, block.cells["void"][:, system.surface_channels])
 
 
 def _critical_flux(walls: Records, dnbr: Array) -> Array:
@@ -174,16 +154,18 @@ def _outcome(
     figures["min_dnbr_time"] = recorder.least_time if verdict.summary else None
     summary = summarise(case, model.name, method, verdict, figures, np.asarray(recorder.hottest).tolist(), choked)
     summary["warnings"] += stale_profile_warning(system, final, figures["pressure_drop"])
-    last, final_dry = final.walls, final.walls["dry"] > 0
-    if (
-        not verdict.problem
-        and (final_dry & (last["can_wet"] == 0) & (last["critical_flux"] > 1.1 * last["flux"])).any()
-    ):
-        summary["warnings"].append(
+    summary["warnings"] += [] if verdict.problem else _ending_warnings(case, final.walls, figures)
+    return Outcome([summary], [verdict], np.array([True]), recorder.limiting, partial(recorder.history, final))
+
+
+def _ending_warnings(case: Case, walls: Records, figures: dict[str, Any]) -> list[str]:
+    warnings = []
+    if ((walls["dry"] > 0) & (walls["can_wet"] == 0) & (walls["critical_flux"] > 1.1 * walls["flux"])).any():
+        warnings.append(
             "the wall ends dry only for being too hot to wet; a quench front, which is not modelled, would rewet it"
         )
     if not figures["steady"] and not (case.has_history and case.time and case.time.end):
-        summary["warnings"].append(
+        warnings.append(
             f"the run ended at {figures['end_time']:g} s, before it was steady: the steady margin may be lower"
         )
-    return Outcome([summary], [verdict], np.array([True]), recorder.limiting, partial(recorder.history, final))
+    return warnings

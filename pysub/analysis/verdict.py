@@ -1,5 +1,6 @@
 """From the DNBR at every node to the figures that a run reports about its minimum."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -72,47 +73,50 @@ def verdicts(system: System, model: ChfModel, method: str, margin: Margin) -> li
     if method == "direct":
         figures["min_dnbr_direct"] = least
     elif model.basis != "profile":
-        figures["min_dnbr_direct"] = np.fmin.reduceat(node_dnbr(model, contenders, "direct"), firsts)
+        direct = np.fmin.reduceat(node_dnbr(model, contenders, "direct"), firsts)
+        figures["min_dnbr_direct"] = direct if margin.ceiling is None else np.fmin(direct, margin.ceiling[limiting])
     if (with_intervals := calibrated(system, model, method) & (least < np.inf)).any():
-        quantiles = distribution.dnbr_quantiles(model, contenders)
-        lowest = np.where(with_intervals, np.fmin.reduceat(quantiles, firsts, axis=1), np.nan)
-        # Whatever lowered the DNBR below the model's own value, such as complete evaporation, lowers its bound too.
-        lowest *= np.minimum(1, least / lowest[distribution.LOWER_95])
-        figures["min_dnbr_lower_95"] = lowest[distribution.LOWER_95]
-        figures["min_dnbr_mean"], figures["min_dnbr_std"] = distribution.mean_and_std(lowest)
-        figures["crisis_probability"] = distribution.crisis_probability(lowest)
-        figures["min_dnbr_quantiles"] = lowest.T
+        lowest = np.fmin.reduceat(distribution.dnbr_quantiles(model, contenders), firsts, axis=1)
+        figures |= _interval_figures(np.where(with_intervals, lowest, np.nan), least)
 
     used = at_crisis(contenders, ranked[contending], method)
-    inside = in_range(model, used)[chosen]
+    inside, open_nodes = in_range(model, used), undecided(margin)
     parts = model.call(model.parts, contenders) if model.parts and model.basis != "profile" else {}
-    open_nodes = undecided(margin)
-    rows = zip(*(values.tolist() for values in figures.values()), strict=True)
-
     found = []
-    for case, row in enumerate(rows):
-        problem = None
+    for case, row in enumerate(zip(*(values.tolist() for values in figures.values()), strict=True)):
+        problem, at = None, chosen[case]
         if open_nodes[case].any():
             problem = abstention(model, nodes.select(case).select(open_nodes[case]), least[case])
         if problem or least[case] == np.inf:
             found.append(Verdict({}, [], problem=problem))
             continue
-        summary, at = (
-            {key: value for key, value in zip(figures, row, strict=True) if np.isfinite(value).all()},
-            chosen[case],
-        )
-        summary["in_range"] = bool(inside[case])
-        if "min_dnbr_quantiles" in summary:
-            summary["min_dnbr_quantiles"] = dict(
-                zip(distribution.LEVEL_NAMES, summary["min_dnbr_quantiles"], strict=True)
-            )
+        summary = dict(zip(figures, map(_reported, row), strict=True)) | {"in_range": bool(inside[at])}
         if parts:
-            summary["chf_parts"] = {
-                name: float(values[at]) if np.isfinite(values[at]) else None for name, values in parts.items()
-            }
-        warnings = [] if inside[case] else [range_warning(model, {name: used.full(name)[at] for name in model.valid})]
+            summary["chf_parts"] = {name: _reported(float(values[at])) for name, values in parts.items()}
+        warnings = [] if inside[at] else [range_warning(model, {name: used.full(name)[at] for name in model.valid})]
         found.append(Verdict(summary, warnings, int(surface[case]), int(node[case])))
     return found
+
+
+def _interval_figures(quantiles: Array, least: Array) -> dict[str, Array]:
+    """Describe the minimum DNBR's distribution, from its quantiles by (level, case)."""
+    # Whatever lowered the DNBR below the model's own value, such as complete evaporation, lowers its bound too.
+    quantiles = quantiles * np.minimum(1, least / quantiles[distribution.LOWER_95])
+    mean, std = distribution.mean_and_std(quantiles)
+    return {
+        "min_dnbr_lower_95": quantiles[distribution.LOWER_95],
+        "min_dnbr_mean": mean,
+        "min_dnbr_std": std,
+        "min_dnbr_quantiles": quantiles.T,
+        "crisis_probability": distribution.crisis_probability(quantiles),
+    }
+
+
+def _reported(value: float | list[float]) -> Any:
+    """Return a figure, or a list of quantiles by level, as the summary holds it: None unless finite."""
+    if isinstance(value, list):
+        return dict(zip(distribution.LEVEL_NAMES, value, strict=True)) if math.isfinite(sum(value)) else None
+    return value if math.isfinite(value) else None
 
 
 def at_crisis(nodes: Conditions, dnbr: Array, method: str) -> Conditions:

@@ -140,10 +140,6 @@ class History(NamedTuple):
     values: tuple[float, ...]
     quantity: str
 
-    @property
-    def varies(self) -> bool:
-        return len(self.values) > 1 and min(self.values) != max(self.values)
-
     def at(self, times: Array) -> Array:
         return np.interp(times, self.times, self.values)
 

@@ -136,7 +136,7 @@ class Case(Section):
             *(getattr(inlet, inlet.flow_key), getattr(inlet, inlet.state_key)),
             *(self.outlet.pressure, getattr(power, power.key)),
         ]
-        times = sorted({0.0, *(time for history in histories if history.varies for time in history.times)})
+        times = sorted({0.0, *(time for history in histories if len(history.times) > 1 for time in history.times)})
         if len(times) == 1:
             rows = [[0.0, *(history.values[0] for history in histories)]]
         else:

@@ -22,6 +22,11 @@ class Margin(NamedTuple):
     nodes: Conditions  # as the model saw them
     heated: Array
     dnbr: Array  # NaN where unheated, or where the model abstains
+    ceiling: Array | None = None  # the DNBR by the pool-boiling limit, where that is lower than the model's
+
+    def select(self, rows: slice) -> "Margin":
+        ceiling = None if self.ceiling is None else self.ceiling[rows]
+        return Margin(self.nodes.select(rows), self.heated[rows], self.dnbr[rows], ceiling)
 
 
 def as_seen_by(model: ChfModel, channel: Conditions) -> Conditions:
@@ -67,7 +72,7 @@ def transient_margin(
     lower of the two DNBRs counts. `feed_flux` is the upward mass flux that the inlet supplies; as it fails, the
     pool-boiling limit applies too.
     """
-    nodes, heated, dnbr = earlier = steady_margin(model, channel, method)
+    nodes, heated, dnbr, ceiling = earlier = steady_margin(model, channel, method)
     if remembered:
         earlier = steady_margin(model, remembered, method)
         lower, differing = (
@@ -79,9 +84,10 @@ def transient_margin(
     if np.any(feed_flux < _LOW_FLOW):
         stagnation = np.clip(2 - 2 * feed_flux / np.minimum(earlier.nodes["mass_flux"], _LOW_FLOW), 0, 1)
         pool = zuber_griffith(channel, void) / np.maximum(channel["heat_flux"], LEAST_FLUX)
-        dnbr = np.where(heated & (stagnation == 1), np.fmin(np.fmin(dnbr, earlier.dnbr), pool), dnbr)
-        dnbr = dnbr + stagnation * np.minimum(pool - dnbr, 0)
-    return Margin(nodes, heated, dnbr)
+        own = np.where(stagnation == 1, np.fmin(dnbr, earlier.dnbr), dnbr)
+        dnbr = np.where(heated & (stagnation == 1), np.fmin(own, pool), own + stagnation * np.minimum(pool - own, 0))
+        ceiling = np.where(dnbr >= own, np.inf, dnbr)
+    return Margin(nodes, heated, dnbr, ceiling)
 
 
 def zuber_griffith(water: Conditions, void: Array) -> Array:

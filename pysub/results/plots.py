@@ -75,9 +75,9 @@ def _dnbr(axes: Any, view: _View) -> None:
         band = view.fields["dnbr_quantiles"][np.isin(view.fields["quantile_levels"], (0.025, 0.975)), view.surface]
         axes.fill_between(view.z, *band, color=BLUE, alpha=0.2, linewidth=0, label="95% interval")
     axes.plot(view.z, dnbr, color=BLUE)
-    if (outside := ~view.fields["in_range"][view.surface] & np.isfinite(dnbr)).any():
-        axes.plot(view.z[outside], dnbr[outside], ".", color=GREY, markersize=4, label="outside the model's range")
     _dnbr_scale(axes, view)
+    if (outside := ~view.fields["in_range"][view.surface] & (dnbr < axes.get_ylim()[1])).any():
+        axes.plot(view.z[outside], dnbr[outside], ".", color=GREY, markersize=4, label="outside the model's range")
     axes.set_xlim(view.fields["faces"][[0, -1]] + 0.05 * np.ptp(view.z) * np.array([-1, 1]))
     label(axes, _HEIGHT, "DNBR", f"DNBR{view.when}")
 

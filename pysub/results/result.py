@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pysub import __version__
 from pysub.arrays import Array
+from pysub.errors import InputError
 from pysub.files import StrPath
 from pysub.results.catalogue import FIELDS
 
@@ -79,10 +81,13 @@ class Result:
 
     def save(self, path: StrPath) -> None:
         """Write HDF5 that `pysub.load_result` reads back, or VTK for ParaView if the name ends in .vtu or .vtk."""
-        if str(path).lower().endswith((".vtu", ".vtk")):
+        suffix = Path(path).suffix.lower()
+        if suffix in (".vtu", ".vtk"):
             from pysub.results.vtk import write_vtk as write
-        else:
+        elif suffix in (".h5", ".hdf5"):
             from pysub.results.hdf5 import write_result as write
+        else:
+            raise InputError(f"{path}: a result is saved as .h5, or as .vtu for ParaView")
         write(self, path)
 
     def plot(self, path: StrPath | None = None) -> "Figure":

@@ -49,7 +49,7 @@ def score(
         _uncertainty_table(scores),
     ]
     failed, best = int((~replayed.converged).sum()), min(scores, key=lambda name: scores[name]["mean"])
-    verdict = f"{best} has the lowest mean error, {scores[best]['mean']:.2f}%, on {len(data):,} cases"
+    verdict = f"{best} has the lowest mean error, {scores[best]['mean']:.2f}%, over all {len(data):,} cases"
     verdict += f"; the solver failed in {failed or 'none'}"
     summary = {
         "suite": suite,

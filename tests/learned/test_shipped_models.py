@@ -178,7 +178,9 @@ def test_prediction_imports_no_training_library_and_turns_telemetry_off():
 def test_a_file_of_the_first_format_still_gives_the_answers_it_gave_when_written():
     """The file is a Bowring hybrid fitted to half of Bennett's runs. Never regenerate it."""
     tube = {"heated_length": 4, "pressure": 6.9e6, "mass_flux": 2000, "inlet_subcooling": 1e5}
-    found = predict_chf(Path(__file__).with_name("format-1.onnx"), details=True, diameter=[0.0126, 0.02], **tube)
+    found = predict_chf(
+        Path(__file__).parent.with_name("frozen") / "model-1.onnx", details=True, diameter=[0.0126, 0.02], **tube
+    )
     np.testing.assert_allclose(found["chf"], [1137818.5, 1384716.3], rtol=1e-4)
     np.testing.assert_allclose(found["lower"], [1060841.4, 1172552.8], rtol=1e-4)
     assert found["in_range"].tolist() == [True, False]

@@ -69,8 +69,7 @@ class BundleSolver:
                     break
                 continue
             self.crossflow, old = crossflow, 1 - old
-            unsteadiness = frames.clock["unsteadiness"][old]
-            if endless and unsteadiness < STEADY_TOLERANCE:
+            if endless and frames.clock["unsteadiness"][old] < STEADY_TOLERANCE:
                 break
             step = ENDLESS_STEP if step > 10 * transit else 1.5 * step
         for part, frame in zip(states, frames, strict=True):
@@ -106,17 +105,10 @@ class BundleSolver:
             courant = march(tables().water.states, lattice, work, frames, order, stencil, crossflow, steady)
             if math.isnan(courant):
                 break
-            scale = (
-                mean_flux
-                if steady
-                else max(mean_flux, np.abs(frames.cells["flow"][order[2]]).mean() / hydraulics.areas.mean())
-            )
-            tolerance = scale * (_STEADY_FLOW_TOLERANCE if steady else _TRANSIENT_FLOW_TOLERANCE)
-            # Flows that have converged stay put while the walls settle, or their noise would never let them.
-            tolerance *= 3 if steady and iteration == 0 else 1
-            # Reversing flow has kinks at which iterations stall. A transient makes up the momentum in its next step.
-            tolerance *= 1 if steady else 2 ** max(iteration - _STRICT_ITERATIONS, 0)
-            step = hydraulics.correction(crossflow, past, stencil.rate, tolerance)
+            scale = mean_flux
+            if not steady:  # expansion can far outrun a failing inlet flow
+                scale = max(scale, np.abs(frames.cells["flow"][order[2]]).mean() / hydraulics.areas.mean())
+            step = hydraulics.correction(crossflow, past, stencil.rate, scale * _tolerance(steady, iteration))
             if step is None:
                 return courant if finish_step(tables(), lattice, work, frames, order, stencil) else math.nan
             if not np.isfinite(step).all():
@@ -127,6 +119,13 @@ class BundleSolver:
                 step, iterates = step / excess, []
             crossflow += step
         return math.nan
+
+
+def _tolerance(steady: bool, iteration: int) -> float:
+    if steady:  # flows that have converged stay put while the walls settle, or their noise would never let them
+        return _STEADY_FLOW_TOLERANCE * (3 if iteration == 0 else 1)
+    # Reversing flow has kinks at which iterations stall. A transient makes up the momentum in its next step.
+    return _TRANSIENT_FLOW_TOLERANCE * 2 ** max(iteration - _STRICT_ITERATIONS, 0)
 
 
 def _anderson_step(iterates: list[tuple[Array, Array]]) -> Array:
