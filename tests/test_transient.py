@@ -125,6 +125,12 @@ def test_a_flat_history_starts_steady_and_stays_so(bennett):
     np.testing.assert_allclose(history, pysub.run(bennett, "bowring").summary["min_dnbr"], rtol=1e-5)
 
 
+@pytest.mark.parametrize(("seconds", "chokes"), [(0.01, True), (5, False)])
+def test_a_depressurisation_that_would_choke_is_flagged(bennett, seconds, chokes):
+    falling = bennett.replace({"outlet.pressure": [["0 s", "6.895 MPa"], [f"{seconds} s", "4 MPa"]]})
+    assert any("chokes" in warning for warning in pysub.run(falling).summary["warnings"]) == chokes
+
+
 def test_a_wall_rewets_by_its_temperature_not_because_its_flux_fell():
     result = pysub.run(pysub.load_case(INPUTS / "power_pulse.yaml"), "bowring")
     summary, dry, wall = result.summary, result.fields["dry"][:, 0, -1], result.fields["wall_temperature"][:, 0, -1]

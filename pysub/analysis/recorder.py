@@ -22,6 +22,7 @@ class Recorder:
     def __init__(self, system: System) -> None:
         self.system = system
         self.steps = 0
+        self.choked = False
         self.least, self.least_time = np.inf, 0.0
         self.limiting: Margin | None = None
         self.hottest: Array | float = 0.0
@@ -40,6 +41,10 @@ class Recorder:
             self.least, self.least_time = lowest[step], float(times[step])
             self.limiting = margin.select(slice(step, step + 1))
         self.hottest = np.maximum(self.hottest, hottest_solid(block.rings).max(axis=0))
+        # The mixture's isothermal speed of sound is sqrt(p / (void density)).
+        exits, pressure = block.cells[..., -1], block.clock["pressure"][:, None]
+        mass_flux = exits["flow"] / self.system.nodes["area"][..., -1]
+        self.choked |= bool((mass_flux**2 * exits["void"] > pressure * exits["density"]).any())
         if (open_nodes := undecided(margin)).any():
             self.undecided.append((times[open_nodes.any(axis=(1, 2)).argmax()], margin.nodes.select(open_nodes)))
         if "crisis_time" in self.events or lowest[-1] < 1:
@@ -49,7 +54,7 @@ class Recorder:
         self.steps += len(times)
 
     def release_frames(self) -> None:
-        """Copy the last block out of the solver's frames before they are used again, and thin a history that is full."""
+        """Copy the last block out of the solver's frames before they are reused, and thin a full history."""
         if self.steps // self._stride > self._capacity:
             self._stored, self._stride = [tuple(_join([part[::2]]) for part in self._joined())], 2 * self._stride
         else:

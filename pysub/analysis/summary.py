@@ -62,7 +62,7 @@ def summarise(
         warnings += _material_warnings(case, hottest) if max(hottest) > 1000 else []
     if choked:
         warnings.append(
-            "the flow chokes: the real exit pressure is above the one given, and the pressure drop is approximate"
+            "the flow chokes: the real exit pressure is above the one given, so the results are approximate"
         )
     if case.bundle:
         warnings.append(BUNDLE_NOTE)

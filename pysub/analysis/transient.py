@@ -80,7 +80,7 @@ def follow(system: System, model: ChfModel, method: str) -> Outcome:
         if kept:
             keep(2, kept + 1, margin)
         steps = min(max(2 * kept, 2), longest_block)
-    return _outcome(system, model, method, recorder, choked, last_change)
+    return _outcome(system, model, method, recorder, choked or recorder.choked, last_change)
 
 
 def boundary_table(case: Case) -> Records:
