@@ -32,7 +32,7 @@ def describe_range(name: str, low: float, high: float) -> str:
     """
     unit, scale = _readable(name)
     return (
-        f"from {low * scale:.4g} {unit}" if high == np.inf else f"{low * scale:.4g} to {high * scale:.4g} {unit}"
+        f"from {low * scale:.5g} {unit}" if high == np.inf else f"{low * scale:.5g} to {high * scale:.5g} {unit}"
     ).strip()
 
 

@@ -49,7 +49,7 @@ def train(
     ] = None,
     as_json: common.Json = False,
 ) -> None:
-    """Fit a CHF model or a generator, and write it as one ONNX file."""
+    """Fit a CHF model or a generator into one ONNX file."""
     if name and recipe_option:
         raise InputError("name the recipe once, either as the argument or with --recipe")
     name = name or recipe_option

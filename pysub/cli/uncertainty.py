@@ -24,7 +24,7 @@ def uncertainty(
     scheduler: common.Scheduler = None,
     as_json: common.Json = False,
 ) -> None:
-    """Sample a case's uncertain inputs together with the CHF model's own error."""
+    """Sample uncertain inputs and the CHF model's own error."""
     from pysub.case.loading import load_case
     from pysub.results.wording import uncertainty_headline, uncertainty_rows
     from pysub.studies.uncertainty import uncertainty

@@ -27,7 +27,7 @@ def validate(
     plots: Annotated[bool, typer.Option(help="Draw the figures.")] = True,
     as_json: common.Json = False,
 ) -> None:
-    """Replay experiments through the solver and score the predictions."""
+    """Score the models against experiments."""
     if (suite is None) == (data is None):
         raise InputError("give either --suite NAME, such as --suite bennett, or --data FILE")
     from pysub.case.schema import read_method

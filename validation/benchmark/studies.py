@@ -29,7 +29,7 @@ def random_tubes(count: int) -> pd.DataFrame:
 
 def rows() -> Iterator[Row]:
     for count in (1, 1000):
-        yield Row(f"`pysub.batch`, {count:,} cases in a DataFrame", call(partial(pysub.batch, random_tubes(count))))
+        yield Row(f"`pysub.batch`, a {count:,}-row DataFrame", call(partial(pysub.batch, random_tubes(count))))
     batch = (*PYSUB, "batch", "cases.csv", "-o", "results.csv")
     random_tubes(100_000).to_csv("cases.csv", index=False, float_format="%.6g")
     alone, both = (command(*batch, "--workers", workers, repeats=1) for workers in (1, 2))
