@@ -34,7 +34,7 @@ def cli(capsys, tmp_path, monkeypatch):
 @pytest.fixture(autouse=True)
 def forget_plugins():
     yield
-    for name in set(registry._models) - {*registry.CORRELATIONS, *registry.LEARNED}:
+    for name in set(registry._models) - set(registry.BUILT_IN):
         del registry._models[name]
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from pysub.chf.registry import CORRELATIONS, LEARNED
+from pysub.chf.registry import BUILT_IN
 
 ROOT = Path(__file__).parent.parent
 INPUTS = ROOT / "inputs"
@@ -17,4 +17,4 @@ def data_file(name):
 
 
 NRC, TABLE = data_file("chf_public.csv"), data_file("2006LUTdata.txt")
-EVERY_MODEL = [pytest.param(name, marks=[TABLE] if name == "lut2006" else []) for name in (*CORRELATIONS, *LEARNED)]
+EVERY_MODEL = [pytest.param(name, marks=[TABLE] if name == "lut2006" else []) for name in BUILT_IN]

@@ -67,6 +67,7 @@ def search(system: System, model: ChfModel, method: str, limit: float = 1.0) -> 
         settled = _converge(system, model, method, limit)
 
     outcome = judge_steady(system, settled, model, method, wet=limit >= 1)
+    summaries = []
     for case, summary, power, given in zip(
         system.cases, outcome.summaries, boundaries["power"].tolist(), nominal, strict=True
     ):
@@ -80,10 +81,8 @@ def search(system: System, model: ChfModel, method: str, limit: float = 1.0) -> 
             found["power_ratio"] = power / float(given) if given > 0 else None
             if bound := summary["min_dnbr_lower_95"]:
                 found["critical_power_lower_95"] = power * bound / summary["min_dnbr"]
-        merged = found | summary | (bundle_figures(system, outcome) if case.bundle else {})
-        summary.clear()
-        summary.update(merged)
-    return outcome
+        summaries.append(found | summary | (bundle_figures(system, outcome) if case.bundle else {}))
+    return outcome._replace(summaries=summaries)
 
 
 def _converge(system: System, model: ChfModel, method: str, limit: float) -> Settled:

@@ -72,8 +72,8 @@ def bundle_figures(system: System, outcome: Outcome) -> dict[str, Any]:
     if not verdict.summary:
         return dict.fromkeys(BUNDLE_KEYS)
     surface = bundle.heated_surfaces[verdict.surface]
-    nearest = abs(states.clock["time"] - (outcome.summaries[0]["min_dnbr_time"] or 0.0)).argmin()
-    channel = system.conditions(type(states)(*(part[nearest : nearest + 1] for part in states)))
+    nearest = int(abs(states.clock["time"] - (outcome.summaries[0]["min_dnbr_time"] or 0.0)).argmin())
+    channel = system.conditions(states.between(nearest, nearest))
     comparison = steady_margin(get_model("epri1"), channel, METHODS[0]).dnbr
     valid = comparison[comparison > 0]
     return {

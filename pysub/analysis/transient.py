@@ -41,7 +41,7 @@ def follow(system: System, model: ChfModel, method: str) -> Outcome:
     frames, recorder = system.frames, Recorder(system)
 
     def judge(first: int, last: int) -> Margin:
-        return block_margin(system, model, method, _between(frames, first, last), boundaries)
+        return block_margin(system, model, method, frames.between(first, last), boundaries)
 
     def keep(first: int, last: int, margin: Margin) -> None:
         margin = margin.select(slice(last - first + 1))
@@ -51,7 +51,7 @@ def follow(system: System, model: ChfModel, method: str) -> Outcome:
         dry = frames.walls["dry"][first : last + 1] > 0
         # A dry wall's flux has collapsed, which must not read as margin.
         recorder.add(
-            _between(frames, first, last), margin._replace(dnbr=np.where(dry, np.minimum(margin.dnbr, 1), margin.dnbr))
+            frames.between(first, last), margin._replace(dnbr=np.where(dry, np.minimum(margin.dnbr, 1), margin.dnbr))
         )
         system.resume_from(last)
 
@@ -105,10 +105,6 @@ def initial_state(system: System, model: ChfModel, method: str) -> tuple[States,
     return settled.states, bool(settled.choked[0])
 
 
-def _between(states: States, first: int, last: int) -> States:
-    return States(*(part[first : last + 1] for part in states))
-
-
 def _critical_flux(walls: Records, dnbr: Array) -> Array:
     return np.nan_to_num(dnbr) * np.maximum(walls["flux"], 1e3)
 
@@ -137,7 +133,7 @@ def _is_steady(clock: Records, last_change: float, tolerance: float) -> Array:
 def _outcome(
     system: System, model: ChfModel, method: str, recorder: Recorder, choked: bool, last_change: float
 ) -> Outcome:
-    case, final = system.cases[0], _between(system.frames, 1, 1)
+    case, final = system.cases[0], system.frames.between(1, 1)
     assert recorder.limiting is not None
     (verdict,) = verdicts(system, model, method, recorder.limiting)
     events = recorder.events

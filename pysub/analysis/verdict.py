@@ -49,7 +49,7 @@ def abstention(model: ChfModel, nodes: Conditions, least: float) -> str | None:
 
 def calibrated(system: System, model: ChfModel, method: str) -> Array:
     """Return for which cases the model's intervals hold: steady round tubes by heat balance, as in its calibration."""
-    offered = model.quantiles is not None and method != "direct" and model.basis != "profile"
+    offered = distribution.offers_intervals(model, method)
     return np.array(
         [offered and bool(case.tube and case.tube.is_round) and not case.is_transient for case in system.cases]
     )

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from pysub.case.document import MAX_BYTES, Document
-from pysub.case.schema import ALTERNATIVES, Case
+from pysub.case.schema import Case
 from pysub.files import StrPath, read_text
 
 
 def load_case(path: StrPath, changes: Mapping[str, Any] | None = None) -> Case:
     """Read a YAML case file, with any `changes` by dotted key. Faults raise an InputError with file, line and key."""
     document = Document.parse(read_text(path, MAX_BYTES), Path(path))
-    return Case.from_document(document.replace(changes, ALTERNATIVES) if changes else document)
+    return Case.from_document(document, changes or None)

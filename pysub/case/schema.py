@@ -95,7 +95,9 @@ class Case(Section):
         return cls.from_document(Document.of(data))
 
     @classmethod
-    def from_document(cls, document: Document) -> "Case":
+    def from_document(cls, document: Document, changes: Mapping[str, Any] | None = None) -> "Case":
+        if changes is not None:
+            document = document.replace(changes, _ALTERNATIVES)
         try:
             case = cls.model_validate(document.data)
         except ValidationError as failure:
@@ -110,7 +112,7 @@ class Case(Section):
 
     def replace(self, changes: Mapping[str, Any]) -> "Case":
         """Return a copy with values changed by dotted key: `case.replace({"inlet.mass_flux": "900 kg/m2/s"})`."""
-        return Case.from_document(self._document.replace(changes, ALTERNATIVES))
+        return Case.from_document(self._document, changes)
 
     @property
     def duct(self) -> Tube | Bundle:
@@ -186,7 +188,7 @@ class Case(Section):
 
 _WITH_ALTERNATIVES: dict[str, type[Section]] = {"inlet": Inlet, "power": Power, "tube": Tube, "bundle": Bundle}
 # Setting a key drops the others of its group.
-ALTERNATIVES = {
+_ALTERNATIVES = {
     f"{name}.{key}": group
     for name, section in _WITH_ALTERNATIVES.items()
     for group in (*section.one_of, *section.at_most_one_of)

@@ -11,6 +11,7 @@ from pysub.chf.shaped_power import SCATTER
 
 LEVELS = np.array([0.001, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.975, 0.99, 0.999])
 LEVEL_NAMES = [f"{level:g}" for level in LEVELS]
+INTERVAL_95 = np.array([0.025, 0.975])
 MEDIAN, LOWER_95 = 6, 3  # positions in LEVELS
 SCORES = np.array([NormalDist().inv_cdf(level) for level in LEVELS])
 
@@ -24,6 +25,11 @@ def _moment_weights() -> tuple[Array, Array]:
 
 _BASIS, _DENSITY = _moment_weights()
 _MEAN_WEIGHTS, _SQUARE_WEIGHTS = _BASIS @ _DENSITY, (_BASIS * _DENSITY) @ _BASIS.T
+
+
+def offers_intervals(model: ChfModel, method: str) -> bool:
+    """Quantiles describe a uniform tube's CHF by heat balance, and nothing else."""
+    return model.quantiles is not None and method != "direct" and model.basis != "profile"
 
 
 def dnbr_quantiles(model: ChfModel, nodes: Conditions) -> Array:

@@ -20,6 +20,7 @@ ENTRY_POINT_GROUP = "pysub.chf"
 PLUGIN_MODULE = "pysub_plugin_"  # how the name of a module loaded from a file begins
 CORRELATIONS = ("biasi", "bowring", "w3", "lut2006", "cise4", "epri1", "katto-ohno", "hall-mudawar", "film")
 LEARNED = ("ml", "hybrid-biasi", "hybrid-bowring", "cdm")
+BUILT_IN = (*CORRELATIONS, *LEARNED)
 
 _models: dict[str, ChfModel] = {}
 
@@ -30,7 +31,7 @@ def chf_model(name: str, *, basis: Basis = "local", **data: Any) -> Callable[[Fo
     def register(function: Formula) -> Formula:
         model = ChfModel(name, function, basis, **data)
         home = function.__module__
-        if name in (*CORRELATIONS, *LEARNED) and not home.startswith("pysub.chf."):
+        if name in BUILT_IN and not home.startswith("pysub.chf."):
             raise model.error("is built in; give yours another name")
         # The same module may register again, as a notebook cell does each time it runs.
         if name in _models and _models[name].function.__module__ != home:
@@ -46,7 +47,7 @@ def get_model(model: "StrPath | ChfModel | None" = None) -> ChfModel:
     if isinstance(model, ChfModel):
         return model
     name = str(model or DEFAULT_MODEL)
-    name = name.lower() if name.lower() in (*CORRELATIONS, *LEARNED) else name
+    name = name.lower() if name.lower() in BUILT_IN else name
     if name in _models:
         return _models[name]
     if name.lower().endswith(".onnx"):
@@ -66,12 +67,12 @@ def get_model(model: "StrPath | ChfModel | None" = None) -> ChfModel:
 
 def model_names() -> list[str]:
     """Return every name that `get_model` knows, built-ins first, without loading any model."""
-    return list(dict.fromkeys([*CORRELATIONS, *LEARNED, *_installed(), *_models]))
+    return list(dict.fromkeys([*BUILT_IN, *_installed(), *_models]))
 
 
 def own_models() -> dict[str, ChfModel]:
     """Return the registered models that are not built in."""
-    return {name: model for name, model in _models.items() if name not in (*CORRELATIONS, *LEARNED)}
+    return {name: model for name, model in _models.items() if name not in BUILT_IN}
 
 
 def adopt(name: str, model: ChfModel) -> None:
@@ -85,7 +86,7 @@ def load_plugin(path: StrPath) -> list[str]:
     if not file.is_file():
         raise InputError(f"the plugin file {path} does not exist")
     if file.suffix.lower() == ".onnx":
-        if file.stem in (*CORRELATIONS, *LEARNED):
+        if file.stem in BUILT_IN:
             raise InputError(f'{path} would hide the built-in "{file.stem}"; rename it, or pass it as the model')
         _models[file.stem] = get_model(file)
         return [file.stem]

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from pysub.cli import common
+from pysub.errors import InputError
 from pysub.files import check_outputs
 
 _SOURCE_HELP = "A case file, or the output of run -o, batch, uncertainty -o or validate (its folder)."
@@ -21,7 +22,6 @@ def report(
     plugins: common.Plugins = None,
 ) -> None:
     """Write one self-contained HTML page to hand in."""
-    from pysub.errors import InputError
     from pysub.results.report import result_page, write_page
 
     output = output or (source / "report.html" if source.is_dir() else source.with_suffix(".html"))

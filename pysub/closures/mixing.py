@@ -3,7 +3,7 @@
 import math
 
 from pysub.arrays import Record
-from pysub.closures.choices import GRAVITY
+from pysub.closures.void import annular_quality
 from pysub.kernel import kernel
 
 
@@ -12,9 +12,7 @@ def two_phase_mixing(local: Record, quality: float, mass_flux: float, diameter: 
     """Return the factor on single-phase mixing, which peaks between slug and annular flow. Beus, WAPD-T-2438 (1971)."""
     if not 0 < quality < 1:
         return 1.0
-    densities = local.liquid_density * (local.liquid_density - local.vapour_density)
-    buoyant = 0.4 * math.sqrt(GRAVITY * diameter * densities) / mass_flux
-    relative = quality * (math.sqrt(local.liquid_density / local.vapour_density) + 0.6) / (buoyant + 0.6)
+    relative = quality / annular_quality(mass_flux, diameter, local.liquid_density, local.vapour_density)
     if relative < 1:
         return 1 + (peak - 1) * relative
     # The fit reaches 1, and so a pole, at a Reynolds number of 7e5.

@@ -36,6 +36,14 @@ def void_fraction(
 
 
 @kernel
+def annular_quality(mass_flux: float, diameter: float, liquid_density: float, vapour_density: float) -> float:
+    """Return the quality at which annular flow begins. Wallis, One-Dimensional Two-Phase Flow (1969)."""
+    densities = liquid_density * (liquid_density - vapour_density)
+    buoyant = 0.4 * math.sqrt(GRAVITY * diameter * densities) / mass_flux
+    return (0.6 + buoyant) / (0.6 + math.sqrt(liquid_density / vapour_density))
+
+
+@kernel
 def onset_quality(local: Record, heat_flux: float, mass_flux: float, diameter: float) -> float:
     """Return the quality at which net vapour generation starts. Saha and Zuber, 5th Int. Heat Transfer Conf. (1974)."""
     conduction = 0.0022 * diameter * local.liquid_heat_capacity / local.liquid_conductivity

@@ -119,6 +119,10 @@ class States(NamedTuple):
     walls: Records
     rings: Records
 
+    def between(self, first: int, last: int) -> "States":
+        """Return a view of the snapshots from `first` to `last`, both included."""
+        return States(*(part[first : last + 1] for part in self))
+
 
 class Stencil(NamedTuple):
     """A backward-difference step: dU/dt = (U - U_old - memory (U_old - U_older)) * rate."""

@@ -68,7 +68,7 @@ def _answer_alike(
     system = system_for(cases)
     # A wet wall does not depend on CHF, so all the models share one solve.
     shared = system.settle() if limit is None and not (cases[0].is_transient or cases[0].bundle) else None
-    by_model = []
+    by_model: list[list[Answer]] = []
     for model, method in choices:
         try:
             if shared:
@@ -78,10 +78,10 @@ def _answer_alike(
                     else shared._replace(states=States(*(part.copy() for part in shared.states)))
                 )
                 outcome = judge_steady(system, own, model, method)
-            else:
-                outcome = (
-                    solve(system, model, method) if limit is None else search(system_for(cases), model, method, limit)
-                )
+            elif limit is None:
+                outcome = solve(system, model, method)
+            else:  # a search changes its system's power, so each later model needs a new one
+                outcome = search(system_for(cases) if by_model else system, model, method, limit)
         except MissingDataError:
             raise
         except PysubError as error:

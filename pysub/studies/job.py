@@ -11,7 +11,7 @@ from pysub.analysis.critical_power import LEADING_KEYS
 from pysub.analysis.run import BUNDLE_KEYS
 from pysub.analysis.summary import KEYS
 from pysub.case.document import Document
-from pysub.case.schema import ALTERNATIVES, Case
+from pysub.case.schema import Case
 from pysub.case.tables.sources import Row
 from pysub.case.tables.table import Format
 from pysub.errors import InputError
@@ -82,7 +82,7 @@ class Job(NamedTuple):
         if "bundle" in self.base.data:  # a column such as heated_length means the bundle's
             changes = {key.replace("tube.", "bundle.", 1): value for key, value in changes.items()}
         try:
-            return cells, Case.from_document(self.base.replace(changes, ALTERNATIVES))
+            return cells, Case.from_document(self.base, changes)
         except InputError as error:
             return cells, InputError(f"{self.table.name}, row {row[0]}: {error}") if self.table.name else error
 

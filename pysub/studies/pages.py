@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from pysub.chf.registry import CORRELATIONS, LEARNED, get_model
+from pysub.chf.registry import BUILT_IN, get_model
 from pysub.errors import InputError
 from pysub.results.figures import BLUE, ORANGE, RED, label, panels
 from pysub.results.report import Page, TextTable, png
@@ -121,7 +121,7 @@ def _read_output(path: Path) -> pd.DataFrame:
 
 
 def _model_entry(name: str, checksum: str) -> dict[str, str]:
-    return {"checksum": checksum, "citation": get_model(name).citation if name in (*CORRELATIONS, *LEARNED) else ""}
+    return {"checksum": checksum, "citation": get_model(name).citation if name in BUILT_IN else ""}
 
 
 def _commonest(messages: pd.Series) -> Iterator[str]:

@@ -12,7 +12,7 @@ from pysub import __version__
 from pysub.analysis.run import model_and_method, model_reference
 from pysub.arrays import Array
 from pysub.case.document import Document
-from pysub.case.schema import ALTERNATIVES, Case
+from pysub.case.schema import Case
 from pysub.case.uncertainty import CHF, Spread, spreads
 from pysub.chf import distribution
 from pysub.errors import InputError, NoResultError
@@ -122,7 +122,7 @@ def _summaries(
     for row in draws.tolist():
         changes = {each.key: each.value(draw) for each, draw in zip(inputs, row, strict=False) if each.key != CHF}
         try:
-            cases.append(Case.from_document(base.replace(changes, ALTERNATIVES)))
+            cases.append(Case.from_document(base, changes))
         except InputError as error:
             cases.append(error)
     return [

@@ -91,8 +91,9 @@ def _pack(names: Iterable[str]) -> bytes:
 
     from pysub.chf.learned.model import learned_part
 
-    builtin = (*registry.CORRELATIONS, *registry.LEARNED)
-    models = registry.own_models() | {name: registry.get_model(name) for name in names if name.lower() not in builtin}
+    models = registry.own_models() | {
+        name: registry.get_model(name) for name in names if name.lower() not in registry.BUILT_IN
+    }
     packed: dict[str, Any] = {}
     for name, model in models.items():
         learned, module = learned_part(model), sys.modules.get(model.function.__module__)

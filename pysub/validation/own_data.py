@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from pysub.chf.model import ChfModel
-from pysub.chf.registry import CORRELATIONS, LEARNED
+from pysub.chf.registry import BUILT_IN, LEARNED
 from pysub.datasets.measurements import read_measurements
 from pysub.datasets.nrc import NRC_FILE, load_nrc
 from pysub.errors import InputError
@@ -25,7 +25,7 @@ def score_file(path: Path, options: Options) -> Findings:
         raise InputError(
             f"{path}, row {data.number[synthetic][0]}: this row is synthetic, and only measurements can score a model"
         )
-    models = usable_models(options, (*CORRELATIONS, *LEARNED), notices)
+    models = usable_models(options, BUILT_IN, notices)
     replayed = replay(data, models, options)
     findings = score("data", data, models, replayed, options, {})
     predicted = {name: columns["chf"] for name, columns in replayed.predictions.items()}

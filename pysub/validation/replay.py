@@ -9,6 +9,7 @@ from pysub.analysis.system import system_for
 from pysub.arrays import Array
 from pysub.case.schema import Case
 from pysub.chf.conditions import Conditions
+from pysub.chf.distribution import INTERVAL_95, offers_intervals
 from pysub.chf.equivalent_tube import equivalent_tubes
 from pysub.chf.margin import node_chf
 from pysub.chf.model import ChfModel
@@ -20,7 +21,6 @@ from pysub.errors import InputError
 from pysub.validation.suites import Options
 
 _CASES_AT_ONCE = 1000
-_INTERVAL = np.array([0.025, 0.975])
 
 
 class Replay(NamedTuple):
@@ -112,7 +112,7 @@ def _replay_together(
             else node_chf(model, node, method)
         )
         found = {"chf": np.where(settled.converged, chf, np.nan), "in_range": in_range(model, node)}
-        if model.quantiles and method != "direct" and model.basis != "profile":
-            found["lower"], found["upper"] = model.evaluate(model.quantiles, node, _INTERVAL)
+        if model.quantiles and offers_intervals(model, method):
+            found["lower"], found["upper"] = model.evaluate(model.quantiles, node, INTERVAL_95)
         predictions[model.name] = found | (model.call(model.parts, node) if model.parts else {})
     return Replay(settled.converged, node["quality"], predictions)

@@ -8,7 +8,7 @@ from iapws import IAPWS97
 
 import pysub
 from pysub.analysis.system import system_for
-from pysub.chf.registry import CORRELATIONS, LEARNED
+from pysub.chf.registry import BUILT_IN
 from pysub.solver.records import BOUNDARY
 from pysub.solver.stepping import Control
 from validation.benchmark import baseline
@@ -65,7 +65,7 @@ def rows() -> Iterator[Row]:
         yield Row(f"Start-up in {steps:,} steps", timing, f"{duration(timing.seconds / steps)} a step")
 
     hot_channel = pysub.load_case(INPUTS / "pwr_hot_channel.yaml")
-    for model in (*CORRELATIONS, *LEARNED):
+    for model in BUILT_IN:
         yield Row(f"PWR hot channel with its fuel rod, {model}", call(partial(pysub.run, hot_channel, model)))
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from pysub.arrays import Array
 from pysub.chf.registry import chf_model
-from pysub.closures.choices import GRAVITY
+from pysub.closures.void import annular_quality
 from pysub.kernel import entry_point, kernel, subroutine
 
 # Trial powers between the one that just makes the exit annular and the one that evaporates everything.
@@ -65,10 +65,7 @@ def film(
 
 @kernel
 def _annular_onset(flow: _Flow) -> float:
-    """Return the quality at which annular flow begins. Wallis, One-Dimensional Two-Phase Flow (1969)."""
-    densities = flow.liquid_density * (flow.liquid_density - flow.vapour_density)
-    buoyant = 0.4 * math.sqrt(GRAVITY * flow.diameter * densities) / flow.mass_flux
-    return min((0.6 + buoyant) / (0.6 + math.sqrt(flow.liquid_density / flow.vapour_density)), 0.9)
+    return min(annular_quality(flow.mass_flux, flow.diameter, flow.liquid_density, flow.vapour_density), 0.9)
 
 
 @subroutine
