@@ -1,8 +1,10 @@
 """The traps between a CHF model and a channel's DNBR, with every model."""
 
+import shutil
+
 import numpy as np
 import pytest
-from needs import EVERY_MODEL, INPUTS
+from needs import EVERY_MODEL, INPUTS, ROOT
 
 import pysub
 
@@ -166,3 +168,10 @@ def test_nodes_share_their_error(tube):
     assert result.summary["min_dnbr_lower_95"] == pytest.approx(1.1 * np.exp(-0.16449), rel=1e-3)
     np.testing.assert_allclose(result.dnbr_mean, 1.1 * np.exp(0.005), rtol=1e-3)
     np.testing.assert_allclose(result.dnbr_std, 0.1108, rtol=0.02)
+
+
+@pytest.mark.parametrize("name", ["ml", "hybrid-biasi", "hybrid-bowring", "cdm"])
+def test_a_model_files_name_does_not_change_the_margin_under_shaped_power(tube, tmp_path, name):
+    shaped = tube.replace({"power.shape": "cosine"})
+    copy = shutil.copy(ROOT / "pysub/chf/learned/weights" / f"{name}.onnx", tmp_path / "renamed.onnx")
+    assert pysub.run(shaped, copy).summary["min_dnbr"] == pysub.run(shaped, name).summary["min_dnbr"]

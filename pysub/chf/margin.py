@@ -9,7 +9,6 @@ from pysub.chf.conditions import Conditions
 from pysub.chf.equivalent_tube import LEAST_FLUX, equivalent_tubes
 from pysub.chf.heat_balance import local_chf, tube_chf
 from pysub.chf.model import ChfModel, plausible
-from pysub.chf.shaped_power import ALLOWANCES
 from pysub.closures.choices import GRAVITY
 from pysub.errors import InputError
 
@@ -31,7 +30,7 @@ class Margin(NamedTuple):
 
 def as_seen_by(model: ChfModel, channel: Conditions) -> Conditions:
     """Return the channel itself for a profile model, which corrects for shape on its own; else its equivalent tubes."""
-    return channel if model.basis == "profile" else equivalent_tubes(channel, ALLOWANCES.get(model.name, 0.0))
+    return channel if model.basis == "profile" else equivalent_tubes(channel, model.allowance)
 
 
 def node_chf(model: ChfModel, nodes: Conditions, method: str) -> Array:

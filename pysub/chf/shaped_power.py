@@ -2,8 +2,8 @@
 
 from pysub.arrays import Array
 
-# By how much each learned model overpredicts the critical power with Tong's memory alone. Published correlations, and
-# users' models, are left as they are.
+# By how much each kind of learned model overpredicts the critical power with Tong's memory alone. Published
+# correlations are left as they are.
 ALLOWANCES = {"ml": 0.08, "cdm": 0.07, "hybrid-biasi": 0.04, "hybrid-bowring": 0.05}
 # The standard deviation that shaped power adds to the logarithm of the DNBR. It is set above its refit, because five
 # sources are few and most lie where the models' own intervals are already wide.

@@ -10,7 +10,7 @@ from pysub.arrays import Array
 from pysub.case.schema import Case
 from pysub.chf.default import DEFAULT_MODEL
 from pysub.chf.distribution import LOWER_95, SCORES
-from pysub.chf.shaped_power import ALLOWANCES, SCATTER
+from pysub.chf.shaped_power import SCATTER
 from pysub.datasets.external import read_table
 from pysub.datasets.metrics import error_metrics, relative_errors
 from pysub.results.figures import GREY, label, panels
@@ -93,8 +93,8 @@ def run_suite(options: Options) -> Findings:
             for key in ("critical_power", "height", "critical_power_lower_95")
         )
         scores[model.name] = _scores(runs, power, height, lower) | {"checksum": model.checksum}
-        if model.name in ALLOWANCES and not np.isnan(lower).any():
-            scores[model.name]["left_out"] = _left_out(runs, power, lower, ALLOWANCES[model.name])
+        if model.allowance and not np.isnan(lower).any():
+            scores[model.name]["left_out"] = _left_out(runs, power, lower, model.allowance)
         columns |= {f"{model.name}_power_W": power, f"{model.name}_height_m": height, f"{model.name}_lower_95_W": lower}
 
     first, sources = models[0].name, np.unique(runs.source).tolist()
@@ -125,7 +125,9 @@ def run_suite(options: Options) -> Findings:
         Table("Mean error in % by source", ("source", "runs", *scores, f"{first}'s bound holds"), by_source, 1),
     ]
     if refits := [
-        [name, ALLOWANCES[name], *each["left_out"].values()] for name, each in scores.items() if "left_out" in each
+        [model.name, model.allowance, *refit.values()]
+        for model in models
+        if (refit := scores[model.name].get("left_out"))
     ]:
         header = (
             "model",
