@@ -192,7 +192,7 @@ def test_what_is_found_for_some_tubes_is_reused_for_the_same_tubes_alone():
     tubes, asked = Conditions(diameter=0.01, heated_length=np.array([1.0, 2.0, 3.0]), quality=0.2), []
 
     def length_ratios(conditions):
-        return conditions.of_tubes("key", lambda: asked.append(conditions) or conditions.full("length_ratio")).tolist()
+        return conditions.of_tubes("key", lambda c: asked.append(c) or c.full("length_ratio")).tolist()
 
     assert length_ratios(tubes) == length_ratios(tubes.replace(quality=0.5, heat_flux=1e6)) == [100, 200, 300]
     assert length_ratios(tubes.select(np.array([True, False, True]))) == [100, 300]

@@ -27,13 +27,13 @@ class SurfaceView:
         is_single = problem.ducts.nodes.shape[1] == surfaces.shape[1] == 1
         self.channels: Array | slice = slice(None) if is_single else surfaces["channel"][0]
         nodes, self.perimeters = problem.ducts.nodes, surfaces["perimeter"][:, :, None]
-        self.areas = nodes["area"][:, self.channels]
+        self.areas = nodes["area"][:, self.channels].copy()
         heated_perimeters = self.perimeters if is_single else _heated_perimeters(problem, flux_per_watt)
         self._fixed = problem.conditions | {
-            "diameter": 4 * self.areas / heated_perimeters,
-            "hydraulic_diameter": nodes["diameter"][:, self.channels],
+            "diameter": _simplest(self.areas * (4 / heated_perimeters)),
+            "hydraulic_diameter": _simplest(nodes["diameter"][:, self.channels].copy()),
             "heated_length": np.maximum(problem.faces[:, None, 1:], 0.0),
-            "node_length": nodes["length"][:, :1],
+            "node_length": nodes["length"][:, :1].copy(),
         }
         if problem.is_downflow:
             self._fixed["direction"] = np.array(-1.0)
@@ -44,15 +44,17 @@ class SurfaceView:
 
     def conditions(self, states: States, heat_flux: Array | None = None) -> Conditions:
         """The pressure is the outlet's, as in CHF data. The flux is by default that which the walls give."""
-        pressure = states.clock["pressure"]
-        # What depends on one pressure alone is then scalar arithmetic, which is several times as fast.
-        is_constant = len(pressure) == 1 or (pressure == pressure[0]).all()
-        water = Conditions(pressure=pressure[0] if is_constant else pressure[:, None, None])
+        water = Conditions(pressure=_simplest(states.clock["pressure"][:, None, None]))
         flux = states.walls["flux"].copy() if heat_flux is None else heat_flux
+        mass_flux, quality = (
+            self.of(states, "flow") / self.areas,
+            self.of(states, "enthalpy") - water["liquid_enthalpy"],
+        )
+        quality /= water["latent_heat"]
         return water.replace(
-            mass_flux=np.maximum(self.of(states, "flow") / self.areas, LEAST_MASS_FLUX),
+            mass_flux=np.maximum(mass_flux, LEAST_MASS_FLUX, out=mass_flux),
             inlet_subcooling=water["liquid_enthalpy"] - self.of(states, "entry_enthalpy"),
-            quality=(self.of(states, "enthalpy") - water["liquid_enthalpy"]) / water["latent_heat"],
+            quality=quality,
             heat_flux=self.judged_flux(flux, water["pressure"]),
             **self._fixed,
         )
@@ -62,6 +64,12 @@ class SurfaceView:
         if "rod_bow" not in self._fixed:
             return heat_flux
         return heat_flux * ROD_BOW.hot_spot_factor(self._fixed["rod_bow"], pressure)
+
+
+def _simplest(values: Array) -> Array:
+    """Return equal values as one scalar, with which arithmetic is several times as fast."""
+    first = values[0, 0, 0]
+    return values if values.size > 1 and np.count_nonzero(values != first) else first
 
 
 def _heated_perimeters(problem: Problem, flux_per_watt: Array) -> Array:

@@ -37,30 +37,33 @@ def conditions_of(conditions: Conditions, surfaces: slice | Array) -> Conditions
 
 
 def joined(
-    function: Callable[[Array], dict[Any, Array]], channel: Conditions, model: ChfModel, task: str
-) -> dict[Any, Array]:
-    """Return the arrays that a function gives for each block of surfaces, joined along them.
+    function: Callable[[Array], list[dict[Any, Array]]], channel: Conditions, model: ChfModel, task: str
+) -> list[dict[Any, Array]]:
+    """Return the groups of arrays that a function gives for each block of surfaces, joined along them.
 
     It must depend on `channel` alone, because twins share one answer. A one-dimensional array is the same for all.
     """
-    firsts, whole, lock = first_twins(channel), dict[Any, Array](), Lock()
+    firsts, groups, lock = first_twins(channel), dict[int, dict[Any, Array]](), Lock()
     is_first = firsts == np.arange(len(firsts))
     distinct, twins = np.flatnonzero(is_first), np.flatnonzero(~is_first)
     blocks = blocks_of(distinct, channel.shape)
 
     def fill(surfaces: Array) -> None:
-        for name, values in function(surfaces).items():
-            with lock:
-                if name not in whole:
-                    size = (*values.shape[:-2], len(firsts), values.shape[-1])
-                    whole[name] = np.empty(size, values.dtype) if values.ndim > 1 else values
-            if values.ndim > 1:
-                whole[name][..., surfaces, :] = values
+        for place, group in enumerate(function(surfaces)):
+            whole = groups.setdefault(place, {})
+            for name, values in group.items():
+                with lock:
+                    if name not in whole:
+                        size = (*values.shape[:-2], len(firsts), values.shape[-1])
+                        whole[name] = np.empty(size, values.dtype) if values.ndim > 1 else values
+                if values.ndim > 1:
+                    whole[name][..., surfaces, :] = values
 
     # A plugin's author has not promised that two threads may call it at once.
     is_reentrant = getattr(model.function, "__module__", "").startswith("pysub.chf.")
     in_parallel(fill, blocks, task * (len(blocks) >= _BLOCKS_WORTH_REPORTING), None if is_reentrant else 1)
-    for values in whole.values():
-        if values.ndim > 1:
-            values[..., twins, :] = values[..., firsts[twins], :]
-    return whole
+    for whole in groups.values():
+        for values in whole.values():
+            if values.ndim > 1:
+                values[..., twins, :] = values[..., firsts[twins], :]
+    return list(groups.values())

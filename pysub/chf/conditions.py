@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Hashable, Iterable
 from enum import IntEnum
-from functools import cached_property
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pysub.arrays import Array
+from pysub.arrays import Array, Values
 from pysub.closures.choices import GRAVITY
 from pysub.errors import InputError
 from pysub.water.tables import Saturation
@@ -57,6 +57,7 @@ UNITS = {
 # A uniformly heated round tube is described by these.
 TUBE = ("diameter", "heated_length", "pressure", "mass_flux", "inlet_subcooling")
 _AT_THE_EXIT = {"quality", "heat_flux"}  # the conditions that change with the power, in one and the same tube
+_ZERO, _ONE, _INFINITY = np.array([0, 1, np.inf])
 
 Found = TypeVar("Found")
 
@@ -86,27 +87,42 @@ class Conditions:
     """
 
     def __init__(self, **given: ArrayLike) -> None:
-        self.given = {name: np.asarray(value, dtype=float) for name, value in given.items()}
-        self._known = dict(self.given)
+        self._hold(_as_floats(given))
+
+    def _hold(self, given: dict[str, Array]) -> None:
+        self.given, self._known = given, given.copy()
+        self._shape: tuple[int, ...] | None = None
+        self._saturation: Saturation | None = None
         self._of_tubes: dict[tuple[Hashable, tuple[int, ...]], Any] = {}  # by key and shape
+
+    def _successor(self, given: dict[str, Array]) -> "Conditions":
+        """Return other conditions, whose values are already arrays of floats."""
+        other = Conditions.__new__(Conditions)
+        other._hold(given)
+        if "pressure" in given and given["pressure"] is self.given.get("pressure"):
+            other._saturation = self._water()
+        return other
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_of_tubes": {}}  # which holds networks
 
-    @cached_property
+    @property
     def shape(self) -> tuple[int, ...]:
-        return np.broadcast(*self.given.values()).shape
+        if self._shape is None:
+            self._shape = _common_shape(*{values.shape for values in self.given.values()})
+        return self._shape
 
-    @cached_property
-    def _saturation(self) -> Saturation:
-        return Saturation(self["pressure"])
+    def _water(self) -> Saturation:
+        if self._saturation is None:
+            self._saturation = Saturation(self["pressure"])
+        return self._saturation
 
     def __getitem__(self, name: str) -> Array:
         if name not in self._known:
             if name in _SATURATION_UNITS:
-                self._known[name] = getattr(self._saturation, name)
+                self._known[name] = getattr(self._water(), name)
             elif name in _DERIVED:
-                self._known[name] = np.asarray(_DERIVED[name](self))
+                self._known[name] = _DERIVED[name](self)
             else:
                 raise InputError(f"the CHF model needs {name}, which was not given")
         return self._known[name]
@@ -121,14 +137,16 @@ class Conditions:
         """Return conditions as one-dimensional arrays of equal length."""
         return {name: self.full(name).ravel() for name in names}
 
-    def of_tubes(self, key: Hashable, find: Callable[[], Found]) -> Found:
+    def of_tubes(self, key: Hashable, find: Callable[["Conditions"], Found]) -> Found:
         """Return something costly that depends on neither the quality nor the heat flux, and find it only once.
 
-        It is kept when those two are replaced. An array, which has the common shape, is `rearranged` with the rest.
+        It is kept when those two are replaced, and must have a method `take`, by which it follows that of conditions.
+        An array, which has the common shape, is also `rearranged` with the rest.
         """
-        if (key, self.shape) not in self._of_tubes:
-            self._of_tubes[key, self.shape] = find()
-        return self._of_tubes[key, self.shape]
+        place = key, self.shape
+        if place not in self._of_tubes:
+            self._of_tubes[place] = find(self)
+        return self._of_tubes[place]
 
     def arrays_of_tubes(self) -> dict[Hashable, Array]:
         """Return the arrays that `of_tubes` has found, by key."""
@@ -138,13 +156,35 @@ class Conditions:
             if shape == self.shape and isinstance(found, np.ndarray)
         }
 
+    def keep_of_tubes(self, arrays: dict[Hashable, Array]) -> None:
+        """Take over the `arrays_of_tubes` that were found for these points in some other arrangement."""
+        for key, found in arrays.items():
+            self._of_tubes[key, self.shape] = found
+
     def replace(self, **changes: ArrayLike) -> "Conditions":
-        changed = Conditions(**(self.given | changes))
-        if "pressure" not in changes and "pressure" in self.given:
-            changed._saturation = self._saturation
+        changed = self._successor(self.given | _as_floats(changes))
         if changes.keys() <= _AT_THE_EXIT:
-            changed._of_tubes = self._of_tubes
+            changed._of_tubes, changed._known = self._of_tubes, self._known.copy()
+            changed._known.pop("homogeneous_void", None)
+            changed._known |= changed.given
         return changed
+
+    def take(self, places: Array) -> "Conditions":
+        """Return the points at some places in the flattened arrays, in one dimension."""
+        shape, given, is_single = self.shape, self.given.copy(), len(places) == 1
+        for name, values in self.given.items():
+            if values.ndim:
+                whole = values if values.shape == shape else np.broadcast_to(values, shape)
+                if is_single and name not in _AT_THE_EXIT:  # which keep the shape
+                    given[name] = whole.flat[places[0]]
+                else:
+                    given[name] = whole.take(places) if whole is values else whole.flat[places]
+        taken = self._successor(given)
+        taken._shape = places.shape
+        for (key, its_shape), found in self._of_tubes.items():
+            if its_shape == shape:
+                taken._of_tubes[key, places.shape] = found.take(places)
+        return taken
 
     def select(self, where: Array | slice | int) -> "Conditions":
         """Return the points that a mask picks, or the rows that a slice or an index of the first axis does."""
@@ -159,11 +199,9 @@ class Conditions:
 
     def rearranged(self, arrange: Callable[[Array], Array]) -> "Conditions":
         """Return the same points, or some of them, as a function picks or reorders those of each array."""
-        arranged = Conditions(**{name: arrange(values) for name, values in self.given.items()})
-        if "pressure" in self.given and arranged["pressure"] is self["pressure"]:
-            arranged._saturation = self._saturation
-        for key, found in self.arrays_of_tubes().items():
-            arranged._of_tubes[key, arranged.shape] = arrange(found)
+        arranged = self._successor({name: arrange(values) for name, values in self.given.items()})
+        if self._of_tubes:
+            arranged.keep_of_tubes({key: arrange(found) for key, found in self.arrays_of_tubes().items()})
         return arranged
 
     def flux_for(self, quality: ArrayLike) -> Array:
@@ -177,6 +215,18 @@ class Conditions:
         return (rise - self["inlet_subcooling"]) / self["latent_heat"]
 
 
+_common_shape = lru_cache(maxsize=64)(np.broadcast_shapes)
+
+
+def _as_floats(given: dict[str, ArrayLike]) -> dict[str, Array]:
+    """A single number becomes a NumPy scalar, whose arithmetic is several times as fast as an array's."""
+    floats: dict[str, Any] = {}
+    for name, value in given.items():
+        values = np.asarray(value, dtype=float)
+        floats[name] = values if values.ndim else np.float64(value)  # type: ignore[arg-type]
+    return floats
+
+
 def _homogeneous_void(conditions: Conditions) -> Array:
     vapour = np.clip(conditions["quality"], 0, 1)
     return vapour / (vapour + (1 - vapour) * conditions["density_ratio"])
@@ -187,16 +237,16 @@ def _froude(conditions: Conditions) -> Array:
     return conditions["mass_flux"] / (conditions["liquid_density"] * np.sqrt(buoyancy))
 
 
-def _section(conditions: Conditions) -> ArrayLike:
+def _section(conditions: Conditions) -> Values:
     """A channel that does not say what it is counts as a round tube, unless its geometry denies it."""
     given = conditions.given
     if "gap_ratio" not in given and "hydraulic_diameter" not in given:
-        return float(Section.TUBE)
+        return np.float64(Section.TUBE)
     single = np.where(np.isclose(conditions["heated_share"], 1), Section.TUBE, Section.OTHER)
     return np.where(np.isfinite(conditions["gap_ratio"]), Section.BUNDLE, single).astype(float)
 
 
-_DERIVED: dict[str, Callable[[Conditions], ArrayLike]] = {
+_DERIVED: dict[str, Callable[[Conditions], Values]] = {
     "hydraulic_diameter": lambda c: c["diameter"],
     "heated_share": lambda c: c["hydraulic_diameter"] / c["diameter"],
     "inlet_quality": lambda c: -c["inlet_subcooling"] / c["latent_heat"],
@@ -205,12 +255,12 @@ _DERIVED: dict[str, Callable[[Conditions], ArrayLike]] = {
     "homogeneous_void": _homogeneous_void,
     "length_ratio": lambda c: c["heated_length"] / c["diameter"],
     "evaporation_flux": lambda c: c.flux_for(1.0),
-    "gap_ratio": lambda c: np.inf,
-    "spacer_distance": lambda c: np.inf,
-    "spacer_loss": lambda c: 0.0,
-    "mixing": lambda c: 0.0,
+    "gap_ratio": lambda c: _INFINITY,
+    "spacer_distance": lambda c: _INFINITY,
+    "spacer_loss": lambda c: _ZERO,
+    "mixing": lambda c: _ZERO,
     "section": _section,
     "width": lambda c: c["hydraulic_diameter"],
-    "direction": lambda c: 1.0,
+    "direction": lambda c: _ONE,
     "froude": _froude,
 }

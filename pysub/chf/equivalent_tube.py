@@ -20,14 +20,14 @@ _SHORTEST_TUBE = 0.01  # hydraulic diameters
 _FULLY_SHAPED = 0.1  # the unevenness from which shaped power adds all of its scatter
 
 
-def equivalent_tubes(channel: Conditions, memory: Memory = MEMORY) -> Conditions:
+def equivalent_tubes(channel: Conditions, memory: Memory = MEMORY, with_shaping: bool = True) -> Conditions:
     """Return each node's tube. The last axis of `channel` runs along the flow, on cells of any length.
 
     The tube's `heat_flux` is the effective flux. Its `shaping`, from 0 to 1, says how far from uniform the heating up
-    to the node has been.
+    to the node has been. Only intervals need that.
     """
     shape, count = channel.shape, channel.shape[-1]
-    effective, shaping = channel.full("heat_flux"), np.zeros(shape)
+    effective, shaping = channel.full("heat_flux"), np.zeros(shape if with_shaping else (0, count))
     flux = effective.reshape(-1, count)
     if not _all_uniform(flux):
         lengths, decays = channel.full("node_length").reshape(-1, count), np.empty(shape)
@@ -35,15 +35,14 @@ def equivalent_tubes(channel: Conditions, memory: Memory = MEMORY) -> Conditions
         stretches = np.empty((3, count))
         _remember(flux, lengths, decays.reshape(-1, count), memory.exponent, stretches, shaping.reshape(-1, count))
 
-    rise_per_length = 4 * effective / (channel["mass_flux"] * channel["diameter"])
+    rise_per_length = effective / (0.25 * channel["diameter"] * channel["mass_flux"])
     above_saturation = channel["quality"] * channel["latent_heat"]
+    length = (above_saturation + channel["inlet_subcooling"]) / rise_per_length
     # A node no warmer than the inlet gets a very short tube with a colder inlet: its local conditions.
-    length = np.maximum(
-        (above_saturation + channel["inlet_subcooling"]) / rise_per_length,
-        _SHORTEST_TUBE * channel["hydraulic_diameter"],
-    )
+    np.maximum(length, _SHORTEST_TUBE * channel["hydraulic_diameter"], out=length)
     subcooling = length * rise_per_length - above_saturation
-    return channel.replace(heat_flux=effective, heated_length=length, inlet_subcooling=subcooling, shaping=shaping)
+    tubes = {"heat_flux": effective, "heated_length": length, "inlet_subcooling": subcooling}
+    return channel.replace(**tubes, shaping=shaping) if with_shaping else channel.replace(**tubes)
 
 
 @kernel
@@ -64,10 +63,11 @@ def _all_uniform(flux: Array) -> bool:
 
 @entry_point
 def _remember(flux: Array, lengths: Array, decays: Array, exponent: float, stretches: Array, shaping: Array) -> None:
-    """Fill each row of `shaping`, and replace that row of `flux` by the effective flux."""
+    """Replace each row of `flux` by the effective flux, and fill that row of `shaping` if it has any."""
     for row in range(len(flux)):
         if not _is_uniform(flux[row]):
-            _measure_shaping(flux[row], lengths[row], shaping[row])
+            if len(shaping):
+                _measure_shaping(flux[row], lengths[row], shaping[row])
             _take_greatest_means(flux[row], lengths[row], decays[row], exponent, stretches)
 
 
@@ -83,8 +83,9 @@ def _take_greatest_means(flux: Array, lengths: Array, decays: Array, exponent: f
     count = 0
     for i in range(len(flux)):
         decay = max(decays[i], 1e-12)
-        forgotten = -math.expm1(-decay)
-        mean, weight, survival = max(flux[i], 0.0) ** exponent, lengths[i] * forgotten / decay, 1 - forgotten
+        forgotten, here = -math.expm1(-decay), max(flux[i], 0.0)
+        mean = here * here * here if exponent == 3 else here**exponent  # a general power costs as much as all the rest
+        weight, survival = lengths[i] * forgotten / decay, 1 - forgotten
         alone = True
         while count > 0 and means[count - 1] > mean:
             count -= 1

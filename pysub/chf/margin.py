@@ -47,12 +47,12 @@ def by_surfaces(
     if not goes_in_blocks(margin.dnbr.shape):
         return function(margin)
     judged = margin.nodes.replace(heated=margin.heated, dnbr=np.fmin(margin.dnbr, np.inf))
-    return joined(lambda surfaces: function(margin.on_surfaces(surfaces)), judged, model, task)
+    return joined(lambda surfaces: [function(margin.on_surfaces(surfaces))], judged, model, task)[0]
 
 
 def as_seen_by(model: ChfModel, channel: Conditions) -> Conditions:
     """Return the channel itself for a profile model, which corrects for shape on its own; else its equivalent tubes."""
-    return channel if model.basis == "profile" else equivalent_tubes(channel)
+    return channel if model.basis == "profile" else equivalent_tubes(channel, with_shaping=model.quantiles is not None)
 
 
 def node_chf(model: ChfModel, nodes: Conditions, method: str) -> Array:
@@ -68,13 +68,15 @@ def node_chf(model: ChfModel, nodes: Conditions, method: str) -> Array:
 
 def node_dnbr(model: ChfModel, nodes: Conditions, method: str, critical_tubes: Conditions | None = None) -> Array:
     """A condition `chf_factor` multiplies the model's CHF, but cannot keep a wall wet once no liquid is left."""
-    flux = np.maximum(nodes["heat_flux"], LEAST_FLUX) / nodes.given.get("chf_factor", 1.0)
+    flux = np.maximum(nodes["heat_flux"], LEAST_FLUX)
+    if "chf_factor" in nodes.given:
+        flux = flux / nodes["chf_factor"]
     dnbr = (local_chf(model, nodes, critical_tubes) if critical_tubes else node_chf(model, nodes, method)) / flux
-    if method == "direct" and (missing := np.isnan(dnbr)).any():
+    if method == "direct" and np.count_nonzero(missing := np.isnan(dnbr)):
         # Past its critical quality a node has no local CHF. It is in crisis, and the heat balance says how deeply.
         balanced = tube_chf(model, nodes.select(missing)) / flux[missing]
         dnbr[missing] = np.where(balanced < 1, balanced, np.nan)
-    if (no_liquid := nodes["quality"] >= 1).any():
+    if np.count_nonzero(no_liquid := nodes["quality"] >= 1.0):
         inlet = np.minimum(nodes["inlet_quality"], 0.999)
         dnbr = np.where(no_liquid, np.fmin(dnbr, (1 - inlet) / (np.maximum(nodes["quality"], 1) - inlet)), dnbr)
     return dnbr
@@ -84,26 +86,24 @@ def steady_margin(model: ChfModel, channel: Conditions, method: str) -> Margin:
     if not goes_in_blocks(channel.shape):
         return _steady_margin(model, channel, method)
 
-    def arrays_of(surfaces: Array) -> dict[Any, Array]:
+    def arrays_of(surfaces: Array) -> list[dict[Any, Array]]:
         part = _steady_margin(model, conditions_of(channel, surfaces), method)
         changed = {
             name: values for name, values in part.nodes.given.items() if values is not part.channel.given.get(name)
         }
-        return part.nodes.arrays_of_tubes() | changed | {"heated": part.heated, "dnbr": part.dnbr}
+        return [{"heated": part.heated, "dnbr": part.dnbr}, changed, part.nodes.arrays_of_tubes()]
 
-    arrays = joined(arrays_of, channel, model, f"Finding the DNBR by {model.name}")
-    heated, dnbr = arrays.pop("heated"), arrays.pop("dnbr")
-    nodes = channel.replace(**{name: arrays.pop(name) for name in list(arrays) if isinstance(name, str)})
-    for key, found in arrays.items():  # what the model kept, which spares the verdict its network
-        nodes.of_tubes(key, found.view)
-    return Margin(channel, nodes, heated, dnbr)
+    own, changed, kept = joined(arrays_of, channel, model, f"Finding the DNBR by {model.name}")
+    nodes = channel.replace(**changed)
+    nodes.keep_of_tubes(kept)  # which spares the verdict its network
+    return Margin(channel, nodes, own["heated"], own["dnbr"])
 
 
 def _steady_margin(model: ChfModel, channel: Conditions, method: str) -> Margin:
     nodes, heated = as_seen_by(model, channel), channel["heat_flux"] > LEAST_FLUX
-    return Margin(
-        channel, nodes, heated, np.where(heated, node_dnbr(model, nodes, method) if heated.any() else 0, np.nan)
-    )
+    count = np.count_nonzero(heated)
+    dnbr = node_dnbr(model, nodes, method) if count else np.zeros(heated.shape)
+    return Margin(channel, nodes, heated, dnbr if count == heated.size else np.where(heated, dnbr, np.nan))
 
 
 def transient_margin(

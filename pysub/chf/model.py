@@ -107,16 +107,14 @@ class ChfModel:
         """Return the function on a basis, if the model has one."""
         return self.function if basis == self.basis else self.other_form
 
+    @np.errstate(all="ignore")
     def call(self, formula: Formula, conditions: Conditions, *leading: Array) -> Any:
         """Call one of the model's functions, and name the model in whatever it raises."""
-        shape = (-1, conditions.shape[-1]) if self.basis == "profile" else (-1,)
-        names = parameters(formula)[len(leading) :]
-        arguments = {
-            name: conditions if name == _ALL_CONDITIONS else conditions.full(name).reshape(shape) for name in names
-        }
+        shape, arguments = (-1, conditions.shape[-1]) if self.basis == "profile" else -1, dict[str, Any]()
+        for name in parameters(formula)[len(leading) :]:
+            arguments[name] = conditions if name == _ALL_CONDITIONS else conditions.full(name).reshape(shape)
         try:
-            with np.errstate(all="ignore"):
-                return formula(*leading, **arguments)
+            return formula(*leading, **arguments)
         except PysubError:
             raise
         except (Exception, SystemExit) as problem:
@@ -124,22 +122,26 @@ class ChfModel:
 
     def evaluate(self, formula: Formula, conditions: Conditions, *leading: Array) -> Array:
         """Return a function's numbers in the conditions' shape, after any leading axis."""
-        shape = (*(len(axis) for axis in leading), *conditions.shape)
+        before, points = tuple(map(len, leading)), math.prod(conditions.shape)
+        shape = before + conditions.shape
         if 0 in shape:
             return np.empty(shape)
         if self.broadcasts and formula in (self.function, self.other_form):
-            with np.errstate(all="ignore"):
-                return np.broadcast_to(formula(*map(conditions.__getitem__, parameters(formula))), shape)
+            values = _broadcasting(formula, conditions)
+            return values if np.shape(values) == shape else np.broadcast_to(values, shape)
         returned = self.call(formula, conditions, *leading)
-        values = as_array(returned)
+        values = returned if type(returned) is np.ndarray else as_array(returned)
         if values is None or values.dtype.kind not in "fiub":
             raise self.error(f"returned {type(returned).__name__}, not an array of real numbers")
-        points = math.prod(conditions.shape)
-        given = (points // shape[-1], shape[-1]) if self.basis == "profile" else (points,)
-        expected = (*shape[: len(leading)], *given)
-        if _without_ones(values.shape) != _without_ones(expected) or not values.ndim:
+        expected = before + ((points // shape[-1], shape[-1]) if self.basis == "profile" else (points,))
+        if values.shape != expected and (_without_ones(values.shape) != _without_ones(expected) or not values.ndim):
             raise self.error(f"returned shape {values.shape}; it must return one value a point, shape {expected}")
         return values.astype(float, copy=False).reshape(shape)
+
+
+@np.errstate(all="ignore")
+def _broadcasting(formula: Formula, conditions: Conditions) -> Any:
+    return formula(*map(conditions.__getitem__, parameters(formula)))
 
 
 def as_array(returned: Any) -> Array | None:
@@ -162,7 +164,7 @@ def basis_for(names: Collection[str]) -> Basis:
 
 def plausible(chf: Array) -> Array:
     """Replace every zero, negative or huge CHF by NaN."""
-    return np.where((chf > 0) & (chf < IMPLAUSIBLE_CHF), chf, np.nan)
+    return np.where((chf > 0.0) & (chf < IMPLAUSIBLE_CHF), chf, np.nan)
 
 
 @lru_cache(maxsize=256)

@@ -24,8 +24,8 @@ class Memory(NamedTuple):
         """Return the integral over each cell of C, the rate at which the memory fades."""
         band = np.exp(-np.square(np.log(channel["pressure"] / self.pressure) / _BAND_WIDTH))
         diameters = channel["node_length"] / channel["hydraulic_diameter"]
-        bare = band / (_REFERENCE_MASS_FLUX * self.length_ratio) * channel["mass_flux"] * diameters
-        if not channel["spacer_loss"].any():
+        bare = band / (_REFERENCE_MASS_FLUX * self.length_ratio) * diameters * channel["mass_flux"]
+        if not np.count_nonzero(channel["spacer_loss"]):
             return bare
         # A grid stirs the layer at the wall: over its wake the memory fades by exp(-K).
         top = channel["spacer_distance"] / channel["hydraulic_diameter"]

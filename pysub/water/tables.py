@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pysub.arrays import Array
+from pysub.arrays import Array, Values
 from pysub.water import layout
 
 _COLUMN = {name: column for column, name in enumerate(layout.SATURATION_PROPERTIES)}
@@ -33,10 +33,12 @@ class Saturation:
     559.0
     """
 
-    def __init__(self, pressure: ArrayLike) -> None:
-        held = np.fmin(np.fmax(pressure, layout.MIN_PRESSURE), layout.MAX_PRESSURE)
+    def __init__(self, pressure: Values) -> None:
+        is_single = isinstance(pressure, float)  # for which Python's own functions are several times as fast
+        lesser, greater, whole_part = (min, max, int) if is_single else (np.fmin, np.fmax, np.intp)
+        held = lesser(layout.MAX_PRESSURE, greater(layout.MIN_PRESSURE, pressure))
         position = (np.log(held / (layout.POLE - held)) - layout.FIRST_ROW) / layout.ROW_SPACING
-        self.row = position.astype(np.intp)
+        self.row: Values = whole_part(position)
         self.weight = position - self.row
 
     def __getattr__(self, name: str) -> Array:

@@ -132,12 +132,12 @@ class LearnedModel:
         return LocalCurve.of(tubes, self.encoder.box, self.networks)
 
     def _similar(self, conditions: Conditions) -> "_SimilarTubes":
-        return conditions.of_tubes((self, "similar"), partial(_SimilarTubes, conditions, self.section_constants))
+        return conditions.of_tubes((self, "similar"), partial(_SimilarTubes, constants=self.section_constants))
 
     def _similar_chf(self, conditions: Conditions) -> Array:
         """A margin and its verdict ask several things about the same points, for which the network runs only once."""
 
-        def find() -> Array:
+        def find(conditions: Conditions) -> Array:
             return _in_blocks(self.chf, self._similar(conditions).tubes).reshape(conditions.shape)
 
         return conditions.of_tubes((self, "chf"), find).ravel()
@@ -152,7 +152,7 @@ class LearnedModel:
         return np.minimum(widened, channels["evaporation_flux"])
 
     def _section_interpolates(self, conditions: Conditions) -> Array:
-        return conditions.of_tubes((self, "inside"), partial(self._are_inside, conditions)).flatten()
+        return conditions.of_tubes((self, "inside"), self._are_inside).flatten()
 
     def _are_inside(self, conditions: Conditions) -> Array:
         """A section has tested ranges of its own, so its similar tube need only lie within the training data's."""
