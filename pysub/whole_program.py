@@ -4,7 +4,6 @@ Left alone, Numba optimises and assembles every kernel by itself, and then again
 also keeps each one's long list of arguments, most of which are the unused fields of some tuple of arrays.
 """
 
-import gc
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
@@ -12,11 +11,11 @@ from typing import Any
 import llvmlite.binding as llvm
 import numba
 from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Compiler, Flags
+from numba.core.compiler import Flags
 from numba.core.registry import CPUDispatcher
 from numba.core.types import unliteral
 
-_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000  # with the usual 700, collecting garbage is a fifth of the compilation
+from pysub.lean_compiler import LeanCompiler, hastened
 
 
 class _Part(JITCodeLibrary):
@@ -94,7 +93,7 @@ class _Flags(Flags):
         return isinstance(other, _Flags) and self._values == other._values
 
 
-class _PartCompiler(Compiler):
+class _PartCompiler(LeanCompiler):
     library: type[JITCodeLibrary] = _Part
 
     def compile_extra(self, func: Callable[..., Any]) -> Any:
@@ -108,12 +107,8 @@ class WholeCompiler(_PartCompiler):
     library = _Whole
 
     def compile_extra(self, func: Callable[..., Any]) -> Any:
-        usual = gc.get_threshold()
-        gc.set_threshold(usual[0] and max(usual[0], _OBJECTS_BETWEEN_COLLECTIONS), *usual[1:])
-        try:
+        with hastened():
             return super().compile_extra(func)
-        finally:
-            gc.set_threshold(*usual)
 
 
 class Callee(CPUDispatcher):
