@@ -4,6 +4,7 @@ Until then the water is liquid. Its enthalpy rise is in proportion to the power,
 """
 
 import math
+from typing import NamedTuple
 
 from pysub.arrays import Array
 from pysub.closures.friction import single_phase_gradient
@@ -12,10 +13,20 @@ from pysub.kernel import entry_point, kernel, subroutine
 from pysub.solver.problem import Duct, Ducts
 from pysub.solver.state import INLET, States, Water, Workspace, duct_at, water_at
 from pysub.water.layout import CONDUCTIVITY, DENSITY, PRANDTL, TEMPERATURE, VISCOSITY
-from pysub.water.lookup import liquid_at, read, saturate
+from pysub.water.lookup import Saturated, liquid_at, read, saturate
 
-_SURVEYS, _MAX_ITERATIONS, _TOLERANCE = 2, 40, 1e-4
+_MAX_SURVEYS, _SETTLED = 3, 3e-3  # a ratio that moves less leaves the pressures and the first node as they were
+_MAX_ITERATIONS, _TOLERANCE = 40, 1e-4
 _LEAST_FLUX = 1.0  # W/m2
+_DENSEST = 1010.0  # kg/m3
+_ALLOWANCE = 1.1  # for the dips in convection and heat capacity between the inlet and saturation
+
+
+class _Screen(NamedTuple):
+    """Rules a node out without a look-up: no wall boils before it is hotter than the lowest boiling point."""
+
+    subcooling: float  # J/kg, of the inlet at that boiling point
+    rise_per_flux: float  # the most J/kg by which liquid at a wall's temperature exceeds the bulk, for each W/m2
 
 
 @entry_point
@@ -35,32 +46,80 @@ def onset_ratios(ducts: Ducts, work: Workspace, states: States, peak_flux: Array
 
 @subroutine
 def _onset_ratio(duct: Duct, work: Workspace, water: Water, peak_flux: Array) -> float:
-    """Survey all nodes for the first to boil and solve for its ratio; then do both again from there."""
+    """Solve for the likeliest node's ratio. Then survey the nodes that might boil at it, and solve for the first."""
     saturate(work.saturation_table, water.clock.pressure, work.saturated[-1])
-    subcooling, rise = work.saturated[-1].liquid_enthalpy - water.clock.inlet_enthalpy, 0.0
-    for c in range(len(duct.nodes)):
-        rise = max(rise, water.cells[c, -1].enthalpy - water.clock.inlet_enthalpy)
+    subcooling = work.saturated[-1].liquid_enthalpy - water.clock.inlet_enthalpy
     if not water.clock.power > 0:
         return math.nan
     if subcooling <= 0:
         return 0.0
-    ratio = min(subcooling / rise, 1.0) if rise > 0 else 1.0
-    for _ in range(_SURVEYS):
-        _set_liquid_pressures(duct, work, water, ratio)
-        least, channel, node = math.inf, 0, 0
-        for c in range(len(duct.nodes)):
-            for i in range(duct.nodes.shape[1]):
-                if peak_flux[c, i] > _LEAST_FLUX:
+    screen, greatest, channel, node = _screen(duct, work, water), 0.0, 0, 0
+    channels, nodes = duct.nodes.shape
+    for c in range(channels):
+        for i in range(nodes):
+            rise = _most_rise(screen, water, peak_flux[c, i], c, i)
+            if rise > greatest:
+                greatest, channel, node = rise, c, i
+    if greatest == 0:
+        return math.nan
+    _set_liquid_pressures(duct, work, water, subcooling / greatest, node)
+    ratio = _solved_ratio(duct, work, water, peak_flux[channel, node], subcooling / greatest, channel, node)
+    for _ in range(_MAX_SURVEYS):
+        surveyed, needed, lowest = ratio, max(screen.subcooling / ratio, 0.0), node
+        for c in range(channels):
+            for i in range(lowest):
+                if _most_rise(screen, water, peak_flux[c, i], c, i) > needed:
+                    lowest = i
+                    break
+        _set_liquid_pressures(duct, work, water, ratio, lowest)
+        least = math.inf
+        for c in range(channels):
+            for i in range(lowest, nodes):
+                if _most_rise(screen, water, peak_flux[c, i], c, i) > needed or (c == channel and i == node):
                     estimate = _better_ratio(duct, work, water, peak_flux[c, i], ratio, c, i)
                     if estimate < least:
                         least, channel, node = estimate, c, i
         if least == math.inf:
             return math.nan
-        for _ in range(_MAX_ITERATIONS):
-            ratio, least = least, _better_ratio(duct, work, water, peak_flux[channel, node], least, channel, node)
-            if abs(least - ratio) <= _TOLERANCE * ratio:
-                break
-        ratio = least
+        ratio = _solved_ratio(duct, work, water, peak_flux[channel, node], least, channel, node)
+        if abs(ratio - surveyed) <= _SETTLED * surveyed:
+            break
+    return ratio
+
+
+@subroutine
+def _screen(duct: Duct, work: Workspace, water: Water) -> _Screen:
+    """Take the worst of everything: the slowest flow in the widest channel, and the lowest pressure."""
+    table, saturated, inlet = work.water_table, work.saturated[0], water.clock.inlet_enthalpy
+    slowest, fastest, widest, fall = math.inf, 0.0, 0.0, 0.0
+    for c in range(len(duct.nodes)):
+        for i in range(duct.nodes.shape[1]):
+            node = duct.nodes[c, i]
+            mass_flux = abs(water.cells[c, i].flow) / node.area
+            slowest, fastest, widest = min(slowest, mass_flux), max(fastest, mass_flux), max(widest, node.diameter)
+            fall += max(-node.gravity, 0.0) * node.length * (c == 0)
+    suction = _DENSEST * fall + 0.5 * fastest**2 / work.saturated[-1].liquid_density
+    saturate(work.saturation_table, water.clock.pressure - suction, saturated)
+    coefficient = min(
+        _convection(duct, table, saturated, inlet, slowest, widest),
+        _convection(duct, table, saturated, saturated.liquid_enthalpy, slowest, widest),
+    )
+    return _Screen(saturated.liquid_enthalpy - inlet, _ALLOWANCE * saturated.liquid_heat_capacity / coefficient)
+
+
+@kernel
+def _most_rise(screen: _Screen, water: Water, flux: float, c: int, i: int) -> float:
+    """Return a bound on the enthalpy of liquid at a wall's temperature, less the inlet's; 0 for an unheated wall."""
+    rise = water.cells[c, i].enthalpy - water.clock.inlet_enthalpy
+    return max(rise, 0.0) + screen.rise_per_flux * flux if flux > _LEAST_FLUX else 0.0
+
+
+@subroutine
+def _solved_ratio(duct: Duct, work: Workspace, water: Water, flux: float, ratio: float, c: int, i: int) -> float:
+    for _ in range(_MAX_ITERATIONS):
+        last, ratio = ratio, _better_ratio(duct, work, water, flux, ratio, c, i)
+        if abs(ratio - last) <= _TOLERANCE * last:
+            break
     return ratio
 
 
@@ -69,17 +128,8 @@ def _better_ratio(duct: Duct, work: Workspace, water: Water, flux: float, ratio:
     """Scale a ratio by the rise in the wall's temperature that boiling needs, over the rise that the ratio gives."""
     table, saturated, node, cell = work.water_table, work.saturated[i + 1], duct.nodes[c, i], water.cells[c, i]
     enthalpy = water.clock.inlet_enthalpy + ratio * (cell.enthalpy - water.clock.inlet_enthalpy)
-    place = liquid_at(saturated, enthalpy)
-    coefficient = convection(
-        mass_flux=abs(cell.flow) / node.area,
-        diameter=node.diameter,
-        viscosity=read(table, saturated, place, VISCOSITY),
-        conductivity=read(table, saturated, place, CONDUCTIVITY),
-        prandtl=read(table, saturated, place, PRANDTL),
-        factor=duct.setup.convection_factor,
-        laminar=duct.setup.laminar_nusselt,
-    )
-    bulk = read(table, saturated, place, TEMPERATURE)
+    coefficient = _convection(duct, table, saturated, enthalpy, abs(cell.flow) / node.area, node.diameter)
+    bulk = read(table, saturated, liquid_at(saturated, enthalpy), TEMPERATURE)
     bulk += max(enthalpy - saturated.liquid_enthalpy, 0.0) / saturated.liquid_heat_capacity
     inlet = read(table, saturated, liquid_at(saturated, water.clock.inlet_enthalpy), TEMPERATURE)
     needed = saturated.saturation_temperature + nucleation_superheat(ratio * flux, saturated.pressure) - inlet
@@ -87,10 +137,26 @@ def _better_ratio(duct: Duct, work: Workspace, water: Water, flux: float, ratio:
 
 
 @kernel
-def _set_liquid_pressures(duct: Duct, work: Workspace, water: Water, ratio: float) -> None:
-    """Give each plane the saturation state at the pressure that liquid would have there, above any outlet loss."""
+def _convection(
+    duct: Duct, table: Array, saturated: Saturated, enthalpy: float, mass_flux: float, diameter: float
+) -> float:
+    place = liquid_at(saturated, enthalpy)
+    return convection(
+        mass_flux=mass_flux,
+        diameter=diameter,
+        viscosity=read(table, saturated, place, VISCOSITY),
+        conductivity=read(table, saturated, place, CONDUCTIVITY),
+        prandtl=read(table, saturated, place, PRANDTL),
+        factor=duct.setup.convection_factor,
+        laminar=duct.setup.laminar_nusselt,
+    )
+
+
+@subroutine
+def _set_liquid_pressures(duct: Duct, work: Workspace, water: Water, ratio: float, lowest: int) -> None:
+    """Saturate each node from the outlet to `lowest` at the pressure that liquid would have, above any outlet loss."""
     pressure, inlet = water.clock.pressure, water.clock.inlet_enthalpy
-    for i in range(duct.nodes.shape[1] - 1, -1, -1):
+    for i in range(duct.nodes.shape[1] - 1, lowest - 1, -1):
         saturated = work.saturated[min(i + 2, duct.nodes.shape[1])]
         area = at_top = in_cell = 0.0
         for c in range(len(duct.nodes)):
