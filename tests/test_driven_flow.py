@@ -256,6 +256,29 @@ def test_flow_excursion_against_whittle_and_forgan(gap, length, bar, celsius, fl
     assert over_whittle_and_forgan(gap, length, bar, celsius, flux) == pytest.approx(1, abs=0.15)
 
 
+@pytest.mark.parametrize("flux", [300, 500, 700])
+def test_the_excursion_is_where_the_slope_turns_although_it_leaps_there(flux):
+    short = {"tube.heated_length": "0.3 m", "power.heat_flux": f"{0.3 * flux} kW/m2"}
+    ratio = summary_of(PLATE, short | {"inlet.mass_flux": f"{flux} kg/m2/s"})["flow_excursion_ratio"]
+
+    def drop(power, flow):
+        changes = {"power.peaking": power * ratio, "inlet.mass_flux": f"{flow * flux} kg/m2/s"}
+        return summary_of(PLATE, short | changes)["pressure_drop"]
+
+    assert drop(0.997, 0.985) < drop(0.997, 1.015) and drop(1.003, 0.985) > drop(1.003, 1.015)
+
+
+@pytest.mark.parametrize("direction", ["up", "down"])
+@pytest.mark.parametrize("levels", [(1, 1, 1, 1, 1), (1, 9, 1, 2, 0), (1, 2, 1, 3, 1)])
+def test_the_onset_of_boiling_does_not_depend_on_the_power_that_it_is_sought_from(direction, levels):
+    shape = {"tube.direction": direction, "power.shape": [[f"{25 * k} %", level] for k, level in enumerate(levels)]}
+    onsets = [
+        peaking * summary_of(PLATE, shape | {"power.peaking": peaking})["onset_of_boiling_ratio"]
+        for peaking in (0.1, 1, 2)
+    ]
+    assert onsets == pytest.approx([onsets[0]] * 3, rel=3e-4)
+
+
 def test_the_verdict_leads_with_flow_excursion_where_the_demand_falls():
     unstable = summary_of(PLATE, {"inlet.mass_flux": "1500 kg/m2/s"}, "ml")
     assert unstable["min_dnbr"] > 1 and headline(unstable).startswith("Flow excursion") and tone(unstable) == "bad"

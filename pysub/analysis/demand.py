@@ -1,24 +1,14 @@
-"""The pressure drop that tubes demand as their flow varies, and the power at which it stops rising with the flow."""
+"""The pressure drop that tubes demand as their flow varies."""
 
 import numpy as np
 
-from pysub.analysis.summary import plenum_drops
-from pysub.array_roots import Searches
+from pysub.analysis.summary import channel_drops
 from pysub.arrays import Array, Values
 from pysub.closures.void import INVERSE_STANTON
 from pysub.solver.problem import Problem
 from pysub.solver.solver import Solver
 from pysub.solver.state import NO_FAILURE
 from pysub.water.tables import Saturation
-
-# The flows whose drops give a slope. They are a cell's worth apart, so that the mesh does not show in it.
-_EITHER_SIDE = np.array([0.985, 1.015])
-# Powers at which to look for a falling demand: multiples of that which starts net vapour generation, and of that which
-# saturates the exit. Buoyancy can unsettle a downflow at any exit quality.
-_VAPOUR_MULTIPLES, _SATURATION_MULTIPLES = np.array([0.95, 1.1]), np.array([1.02, 1.15, 1.45, 2.0, 2.8])
-_DOWNFLOW_QUALITIES = np.array([0.005, 0.02, 0.06, 0.15, 0.35, 0.7, 1.0])
-_TOLERANCE, _MAX_TRIALS = 2e-3, 30
-_PRESSURE_TOLERANCE = 1e-4  # what is left is alike either side, and drops out of a slope
 
 
 class Demand:
@@ -30,15 +20,30 @@ class Demand:
         self.boundaries = tubes.boundaries.copy()
 
     def drops(self, which: Array | None = None, **conditions: Values) -> Array:
-        """Solve the tubes at the indices `which` with some conditions changed. A failed one's drop is NaN."""
+        """Return the drops of all tubes, or of those at the indices `which`, with some of their conditions changed.
+
+        A failed one's drop is NaN.
+        """
+        which = np.arange(len(self.tubes)) if which is None else which
         for name, values in conditions.items():
-            self.boundaries[name] = values
+            self.boundaries[name][which] = values
         self.solver.settle_water(self.states, self.boundaries, self.tubes.flux_per_watt, which)
-        drops, failed = plenum_drops(self.tubes, self.states), self.states.clock["failure"] != NO_FAILURE
+        drops, failed = channel_drops(self.states, which)[:, 0], self.states.clock["failure"][which] != NO_FAILURE
         if failed.any():
-            drops[failed], self.states.cells["density"][failed] = np.nan, 0.0  # such a tube starts afresh
-            self.states.planes[failed] = 0
+            drops[failed] = np.nan
+            self.forget(which[failed])
         return drops
+
+    def forget(self, which: Array) -> None:
+        """Have the tubes at some indices start their next solve afresh."""
+        self.states.cells["density"][which], self.states.planes[which] = 0.0, 0
+
+
+def subcooling_numbers(tubes: Problem) -> Array:
+    """Return by how many times its own volume each inlet's water would swell, if its subcooling were to make vapour."""
+    water = Saturation(tubes.boundaries["pressure"])
+    subcooling = (water.liquid_enthalpy - tubes.boundaries["inlet_enthalpy"]) / water.latent_heat
+    return subcooling * (water.liquid_density / water.vapour_density - 1)
 
 
 def power_for_quality(tubes: Problem, quality: Values) -> Array:
@@ -52,47 +57,6 @@ def net_vapour_power(tubes: Problem) -> Array:
     """Estimate the powers at which net vapour generation reaches the exits, by equation (7) with the mean flux."""
     area = tubes.ducts.nodes["area"][..., 0].sum(axis=1)
     return power_for_quality(tubes, 0.0) / (1 + INVERSE_STANTON * area / tubes.heated_area)
-
-
-def excursion_powers(tubes: Problem) -> Array:
-    """Return the least power at which each tube's drop stops rising with its flow; NaN if none short of dry steam."""
-    count, downward = len(tubes), tubes.is_downflow
-    pairs = Demand(tubes.select(np.repeat(np.arange(count), 2)))
-    pairs.boundaries["flow"] *= np.tile(_EITHER_SIDE, count)
-    pairs.states.clock["pressure_tolerance"] = _PRESSURE_TOLERANCE
-
-    def fall(powers: Array, among: Array) -> Array:
-        drops = pairs.drops(np.flatnonzero(np.repeat(among, 2)), power=np.repeat(powers, 2))
-        # A downflow with no steady state has collapsed.
-        return np.nan_to_num(drops[::2] - drops[1::2], nan=np.inf if downward else -np.inf)
-
-    rungs = [
-        *np.outer(_VAPOUR_MULTIPLES, net_vapour_power(tubes)),
-        *np.outer(_SATURATION_MULTIPLES, power_for_quality(tubes, 0.0)),
-    ]
-    if downward:
-        rungs += [*power_for_quality(tubes, _DOWNFLOW_QUALITIES[:, None])]
-    ladder = np.clip(np.sort(rungs, axis=0), 0.0, np.maximum(power_for_quality(tubes, 1.0), 0.0))
-    low, high = np.zeros(count), np.full(count, np.inf)
-    low_falls, falls = np.full(count, -np.inf), np.zeros(count)
-    for powers in ladder:
-        if (tried := np.isinf(high) & (powers > low)).any():
-            falls = np.where(tried, fall(powers, tried), falls)
-            rises = tried & (falls < 0)
-            low, low_falls = np.where(rises, powers, low), np.where(rises, falls, low_falls)
-            high = np.where(tried & ~rises, powers, high)
-
-    searching = found = np.isfinite(high)
-    powers = np.where(found, high, 0.0)
-    searches = Searches.between(low, powers, low_falls)
-    for _ in range(_MAX_TRIALS):
-        searches.refine(np.where(searching, falls, 0.0))
-        last, powers = powers, np.where(searching & np.isfinite(searches.guess), searches.guess, powers)
-        searching = searching & (np.abs(powers - last) > _TOLERANCE * last)
-        if not searching.any():
-            break
-        falls = fall(powers, searching)
-    return np.where(found, powers, np.nan)
 
 
 def demand_curve(tube: Problem, flows: Array) -> tuple[Array, Array]:

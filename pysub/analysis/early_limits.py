@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from pysub.analysis.branches import branches_of
-from pysub.analysis.demand import demand_curve, excursion_powers, net_vapour_power, power_for_quality
+from pysub.analysis.demand import demand_curve, net_vapour_power, power_for_quality, subcooling_numbers
+from pysub.analysis.excursion import excursion_powers
 from pysub.analysis.summary import Summary, exit_qualities, plenum_drops
 from pysub.arrays import Array
 from pysub.solver.problem import LOOP, Problem
 from pysub.solver.solver import Solver
 from pysub.solver.state import NO_FAILURE, States
-from pysub.water.tables import Saturation
 
 EARLY_KEYS = ("onset_of_boiling_ratio", "flow_excursion_ratio")
 # In upflow the demand can fall only if the inlet's subcooling, as vapour, would take this many times its own volume.
@@ -37,23 +37,25 @@ def early_limits(solver: Solver, states: States, flux_per_watt: Array) -> list[S
         return summaries
     tubes = branches_of(problem, states, flux_per_watt)
     tubes = tubes if problem.drawing else tubes.select(ducts)
-    by_duct, drops = excursion_ratios(tubes).reshape(len(ducts), -1), plenum_drops(problem, states)
-    for place, (duct, ratios) in enumerate(zip(ducts.tolist(), by_duct, strict=True)):
-        summary, has_excursion = summaries[duct], not np.isnan(ratios).all()
-        if has_excursion:
-            summary["flow_excursion_ratio"] = float(np.nanmin(ratios))
-        if not is_solved[duct]:
-            continue
+    by_duct = excursion_ratios(tubes).reshape(len(ducts), -1)
+    for duct, least in zip(ducts.tolist(), np.fmin.reduce(by_duct, axis=1).tolist(), strict=True):
+        if not math.isnan(least):
+            summaries[duct]["flow_excursion_ratio"] = least
+    if not is_solved.any():
+        return summaries
+    drops = plenum_drops(problem, states)
+    for place in np.flatnonzero(is_solved[ducts]).tolist():
+        duct, ratios = ducts[place], by_duct[place]
         own = tubes.select(slice(place, place + len(ratios)))
         branch = int(np.argmax(own.boundaries["power"] / own.boundaries["flow"]))
         warning = _collapse(own.select(slice(branch, branch + 1)))
-        if not warning and has_excursion:
+        if not warning and not np.isnan(ratios).all():
             branch, is_loop = int(np.nanargmin(ratios)), clock["drive"][duct] == LOOP and len(ratios) == 1
             drop = None if is_loop else float(drops[duct])
             warning = _other_states(own.select(slice(branch, branch + 1)), drop)
         if warning:
             channel = int(np.argmax(problem.ducts.ports["branch"][duct] == branch)) + 1
-            summary["warnings"].append(f"in channel {channel}, {warning}" if len(ratios) > 1 else warning)
+            summaries[duct]["warnings"].append(f"in channel {channel}, {warning}" if len(ratios) > 1 else warning)
     return summaries
 
 
@@ -65,11 +67,10 @@ def excursion_ratios(tubes: Problem) -> Array:
 
 def _could_fall(problem: Problem, states: States, is_solved: Array) -> Array:
     """Return which ducts may be near a power at which their demand falls."""
-    clock, water = states.clock, Saturation(states.clock["pressure"])
-    subcooling = (water.liquid_enthalpy - clock["inlet_enthalpy"]) / water.latent_heat
-    number = subcooling * (water.liquid_density / water.vapour_density - 1)
+    clock, settled = states.clock, replace(problem, boundaries=states.clock)
+    number = subcooling_numbers(settled)
     nearness = np.where(number > _COLD_SUBCOOLING_NUMBER, _NEAR_WHEN_COLD, _NEAR)
-    is_near = is_solved | (nearness * clock["power"] > net_vapour_power(replace(problem, boundaries=clock)))
+    is_near = is_solved | (nearness * clock["power"] > net_vapour_power(settled))
     could_fall = (is_near & (number > _LEAST_SUBCOOLING_NUMBER)) | problem.is_downflow
     return could_fall & (clock["power"] > 0) & (clock["failure"] == NO_FAILURE)
 

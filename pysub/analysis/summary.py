@@ -60,9 +60,9 @@ _COOLEST_DATA_LIMIT = min(min(solid.data_limit, solid.limit) for solid in SOLIDS
 Summary = dict[str, Any]
 
 
-def channel_drops(states: States) -> Array:
+def channel_drops(states: States, rows: Array | slice = slice(None)) -> Array:
     """Return each channel's drop between the plena, by row."""
-    return states.cells["pressure_drop"].sum(axis=-1) + states.ends["pressure_drop"][..., INLET]
+    return states.cells["pressure_drop"][rows].sum(axis=-1) + states.ends["pressure_drop"][rows, :, INLET]
 
 
 def plenum_drops(problem: Problem, states: States) -> Array:

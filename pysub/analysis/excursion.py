@@ -1,0 +1,149 @@
+"""The least power at which a tube's demand for pressure stops rising with its flow.
+
+A ladder of powers brackets it, and a secant search closes in. Each trial costs two steady solves.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pysub.analysis.demand import Demand, net_vapour_power, power_for_quality, subcooling_numbers
+from pysub.array_roots import Searches
+from pysub.arrays import Array
+from pysub.solver.problem import Problem
+
+# The flows whose drops give a slope. They are a cell's worth apart, so that the mesh does not show in it.
+_EITHER_SIDE = np.array([0.985, 1.015])
+_FLOW_STEP = _EITHER_SIDE[1] - _EITHER_SIDE[0]
+# The rungs: multiples of the power that starts net vapour generation, and of that which saturates the exit.
+_PAST_ONSET, _BOILING = 1.1, 1.15
+_SATURATION_MULTIPLES = np.array([1.02, _BOILING, 1.45, 2.0, 2.8])
+# Buoyancy can unsettle a downflow before any vapour does, and at any exit quality.
+_BEFORE_ONSET, _DOWNFLOW_QUALITIES = 0.95, np.array([0.005, 0.02, 0.06, 0.15, 0.35, 0.7, 1.0])
+# From the `_BOILING` rung on, an upflow's d ln(drop) / d ln(flow) changes by at most this times the subcooling number
+# for each e-fold of power. The most in 5,000 random channels was 0.25.
+_FASTEST_BEND = 0.3
+_SELDOM_FALLS = 4.0  # the subcooling number below which that rung is tried first, to rule out the others
+_LIQUID_FALL = -1.8  # turbulent friction goes as this power of the flow
+_NEARLY_FLAT = 0.15  # a fall that may end a search
+_LEAP = 3.0  # a fall after which flashing may sustain itself at a lower power, so the next trial starts afresh
+_TOLERANCE, _MAX_TRIALS = 2e-3, 30
+# The pressures at which properties are taken may lag by this share for each unit of the fall, within these bounds.
+_LAG_PER_FALL, _LAGS = 0.1, (1e-3, 3e-2)
+_PRESSURE_TOLERANCE = 1e-4  # what is left is alike either side, and drops out of a slope
+
+
+class _Brackets(NamedTuple):
+    """The highest power tried at which each demand rises, or 0, and the lowest at which it falls, or infinity."""
+
+    low: Array
+    high: Array
+    low_falls: Array
+    high_falls: Array
+
+
+class _Slopes:
+    """Each tube twice, with its flow a little lower and a little higher."""
+
+    def __init__(self, tubes: Problem) -> None:
+        self._pairs = Demand(tubes.select(np.repeat(np.arange(len(tubes)), 2)))
+        self._pairs.boundaries["flow"] *= np.tile(_EITHER_SIDE, len(tubes))
+        self._pressures, self._drops = tubes.boundaries["pressure"], np.zeros((len(tubes), 2))
+        self._if_failed = np.inf if tubes.is_downflow else -np.inf  # a downflow with no steady state has collapsed
+
+    def at(self, which: Array, powers: Array) -> tuple[Array, Array]:
+        """Return the fall of some tubes' demands, which passes zero at the excursion, and -d ln(drop) / d ln(flow).
+
+        One pass, at the pressures that the last trial left, will do unless they were too far out for such a fall.
+        Both flows get the same treatment, or the difference would show in the slope.
+        """
+        before = self._drops[which]
+        falls, exponents = self._solve(which, powers, np.inf)
+        lags = np.abs(self._drops[which] - before).max(axis=1) / self._pressures[which]
+        if (is_unsure := ~(lags < np.clip(_LAG_PER_FALL * np.abs(falls), *_LAGS))).any():
+            falls[is_unsure], exponents[is_unsure] = self._solve(
+                which[is_unsure], powers[is_unsure], _PRESSURE_TOLERANCE
+            )
+        if len(leapt := which[falls > _LEAP]):
+            self._pairs.forget(_both(leapt))
+            self._drops[leapt] = 0.0
+        return falls, exponents
+
+    def _solve(self, which: Array, powers: Array, pressure_tolerance: float) -> tuple[Array, Array]:
+        """The fall is taken over the friction and losses, so that it is of order 1 however much the water weighs.
+
+        It is also compressed, since in cold water it leaps a hundredfold, which would stall a secant.
+        """
+        clock, both = self._pairs.states.clock, _both(which)
+        clock["pressure_tolerance"] = pressure_tolerance
+        self._drops[which] = drops = self._pairs.drops(both, power=np.repeat(powers, 2)).reshape(-1, 2)
+        gradient = (drops[:, 0] - drops[:, 1]) / _FLOW_STEP
+        resistance = clock["friction_drop"][both[1::2]] + clock["loss_drop"][both[1::2]]
+        with np.errstate(all="ignore"):
+            falls = np.where(np.isnan(gradient), self._if_failed, np.arcsinh(gradient / resistance))
+            return falls, gradient / drops[:, 1]
+
+
+def _both(which: Array) -> Array:
+    return (2 * which[:, None] + np.arange(2)).ravel()
+
+
+def excursion_powers(tubes: Problem) -> Array:
+    """Return the least power at which each tube's drop stops rising with its flow; NaN if none short of dry steam."""
+    slopes, onsets = _Slopes(tubes), net_vapour_power(tubes)
+    brackets = _climb(tubes, slopes, onsets)
+    return _close_in(slopes, brackets, np.zeros(len(tubes)) if tubes.is_downflow else onsets)
+
+
+def _climb(tubes: Problem, slopes: _Slopes, onsets: Array) -> _Brackets:
+    """Try each tube's rungs from the lowest up until its demand falls, less those that a rising one rules out."""
+    count, numbers = len(tubes), subcooling_numbers(tubes)
+    saturating, drying = power_for_quality(tubes, np.array([[0.0], [1.0]]))
+    rungs = [_PAST_ONSET * onsets, *np.outer(_SATURATION_MULTIPLES, saturating)]
+    if tubes.is_downflow:
+        rungs += [_BEFORE_ONSET * onsets, *power_for_quality(tubes, _DOWNFLOW_QUALITIES[:, None])]
+    untried = np.minimum(rungs, drying)
+    untried[~(untried > 0)] = np.inf
+    boiling = np.where((saturating > 0) & (not tubes.is_downflow), _BOILING * saturating, np.inf)
+    found = _Brackets(np.zeros(count), np.full(count, np.inf), np.zeros(count), np.zeros(count))
+
+    upcoming = np.where((numbers < _SELDOM_FALLS) & (boiling < drying), boiling, untried.min(axis=0))
+    while len(which := np.flatnonzero(np.isfinite(upcoming))):
+        powers = upcoming[which]
+        falls, exponents = slopes.at(which, powers)
+        rises = falls < 0
+        found.low[which[rises]], found.low_falls[which[rises]] = powers[rises], falls[rises]
+        found.high[which[~rises]], found.high_falls[which[~rises]] = powers[~rises], falls[~rises]
+        with np.errstate(all="ignore"):
+            reach = np.fmax(-exponents / (_FASTEST_BEND * numbers[which]), 0.0)
+        distances = np.log(untried[:, which] / powers)
+        is_moot = np.where(rises, np.abs(distances) <= np.where(powers >= boiling[which], reach, 0.0), distances >= 0)
+        untried[:, which] = np.where(is_moot, np.inf, untried[:, which])
+        upcoming = untried.min(axis=0)
+    found.low[found.low > found.high] = 0.0
+    return found
+
+
+def _close_in(slopes: _Slopes, brackets: _Brackets, liquid_powers: Array) -> Array:
+    """Where no rung rose, the first secant is drawn from liquid's fall at `liquid_powers`."""
+    roots, which = np.full(len(brackets.high), np.nan), np.flatnonzero(np.isfinite(brackets.high))
+    low, high, low_falls, falls = (values[which] for values in brackets)
+    searches = Searches(  # in shares of `high`
+        guess=np.ones(len(which)),
+        low=low / high,
+        high=np.ones(len(which)),
+        previous=np.where(low > 0, low, liquid_powers[which]) / high,
+        previous_residual=np.where(low > 0, low_falls, np.arcsinh(_LIQUID_FALL)),
+    )
+    for _ in range(_MAX_TRIALS):
+        last = searches.guess
+        searches.refine(falls)
+        roots[which] = searches.guess * brackets.high[which]
+        # A short step alone proves nothing: the secant may have been drawn across the leap at the onset.
+        has_arrived = (np.abs(searches.guess - last) <= _TOLERANCE * last) & (np.abs(falls) < _NEARLY_FLAT)
+        goes_on = ~has_arrived & (searches.high - searches.low > _TOLERANCE * last)
+        if not goes_on.any():
+            break
+        which, searches = which[goes_on], searches.select(goes_on)
+        falls, _ = slopes.at(which, roots[which])
+    return roots
