@@ -4,22 +4,25 @@ import math
 from typing import NamedTuple
 
 from pysub.closures.choices import BESTION, GRAVITY, NO_SLIP, ZUBER_FINDLAY
-from pysub.kernel import kernel
+from pysub.kernel import kernel, subroutine
 from pysub.water.lookup import Saturated
 
 # 1/(s K) at 7 MPa and 1,000 kg/m2/s, beside an unheated wall. Fitted to the `void` suite.
 _CONDENSATION_RATE = 0.235
 INVERSE_STANTON = 154.0  # in fast flow, the subcooling at net vapour generation over q / G
 _DRIFT_CUT = 0.45  # of V, for the last liquid
+_ALMOST_ONE = 1 - 2**-53  # so that rounding leaves room for any liquid that flows
 _MIST = 0.02  # the liquid fraction below which condensation speeds up no further
 
 
 class Slip(NamedTuple):
     """At a mixture mass flux G, the vapour's is `share` G + `drift`."""
 
+    void: float
     share: float
     drift: float  # kg/m2/s
-    share_slope: float  # d(share)/d(void)
+    void_slope: float  # d(void)/d(share)
+    drift_slope: float
 
 
 @kernel
@@ -40,29 +43,38 @@ def drift_parameters(choice: int, water: Saturated, diameter: float) -> tuple[fl
 
 
 @kernel
-def slip(void: float, liquid_density: float, vapour_density: float, distribution: float, velocity: float) -> Slip:
-    """Return the drift-flux law j_g = void (C0 j + V), equation (5), as a function of the void alone.
+def slip_at(share: float, liquid_density: float, vapour_density: float, distribution: float, velocity: float) -> Slip:
+    """Return the drift-flux law j_g = void (C0 j + V), equation (5), given the vapour's share 1 - y of a fast flow.
 
-    C0 - 1 and V fade with the liquid's share y of a fast flow, so that the void reaches 1 with the quality. V is cut
-    further, or in slow flow the void would jump there. y is the root of the quadratic (6):
+    C0 - 1 and V fade with y, so that the void reaches 1 with the quality. V is cut further, or in slow flow the void
+    would jump there. The void follows from equation (6):
 
         void (1 + (C0 - 1) y) (1 - y + y rho_g / rho_l) = 1 - y.
 
-    >>> round(slip.py_func(0.5, 750.0, 50.0, 1.0, 0.0).share, 4)
-    0.0625
+    >>> slip_at.py_func(0.0625, 750.0, 50.0, 1.0, 0.0).void
+    0.5
     """
+    liquid, excess = 1 - share, distribution - 1
+    faded, mixed = 1 + excess * liquid, share * liquid_density + liquid * vapour_density
+    inverse, cut = 1 / (faded * mixed), _DRIFT_CUT * share**3
+    drifting = liquid_density * velocity * mixed * inverse
+    drift = share * liquid * (1 - cut) * drifting
+    return Slip(
+        void=min(share * liquid_density * inverse, _ALMOST_ONE) if liquid > 0 else 1.0,
+        share=share,
+        drift=drift,
+        void_slope=liquid_density * inverse**2 * (vapour_density * faded + share * excess * mixed),
+        drift_slope=((liquid - share) * (1 - cut) - 3 * cut * liquid) * drifting + drift * excess * mixed * inverse,
+    )
+
+
+@subroutine
+def slip(void: float, liquid_density: float, vapour_density: float, distribution: float, velocity: float) -> Slip:
+    """Return `slip_at` for a given void, by the root of the quadratic (6)."""
     excess, lightness = distribution - 1, 1 - vapour_density / liquid_density
-    if void == 0:  # the same answer, without the wait for a root and three divisions
-        return Slip(share=0.0, drift=0.0, share_slope=distribution * (1 - lightness))
     linear = 1 + void * (excess - lightness)
     root = math.sqrt(linear**2 - 4 * void * (1 - void) * excess * lightness)
-    liquid = 2 * (1 - void) / (linear + root)
-    fading = liquid * (1 - _DRIFT_CUT * (1 - liquid) ** 3)
-    return Slip(
-        share=1 - liquid,
-        drift=(1 - liquid) * fading * liquid_density * velocity / (1 + excess * liquid),
-        share_slope=(1 + excess * liquid) * (1 - lightness * liquid) / root,
-    )
+    return slip_at(1 - 2 * (1 - void) / (linear + root), liquid_density, vapour_density, distribution, velocity)
 
 
 @kernel
@@ -116,3 +128,8 @@ def condensation_coefficient(water: Saturated, rate: float) -> float:
 def interface(void: float) -> float:
     """Return how condensation grows with the void. The last liquid is a mist, which stays near saturation."""
     return void / (1 + _MIST - void)
+
+
+@kernel
+def interface_slope(void: float) -> float:
+    return (1 + _MIST) / (1 + _MIST - void) ** 2

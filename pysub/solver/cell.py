@@ -13,7 +13,7 @@ import math
 from typing import NamedTuple
 
 from pysub.arrays import Array
-from pysub.closures.void import Slip, interface, slip
+from pysub.closures.void import Slip, interface, interface_slope, slip, slip_at
 from pysub.kernel import kernel, subroutine
 from pysub.roots import MAX_ITERATIONS, refine, start_search
 from pysub.solver.state import Cell
@@ -23,7 +23,7 @@ from pysub.water.lookup import Saturated, liquid_at, read, steam
 _TOLERANCE = 2e-9  # of the flow
 _ROUNDING = 1e-14  # of the supply, which holds the cell's whole mass over a short step
 _LEAST_MASS_FLUX = 1.0  # kg/m2/s: the tolerance shrinks no further as the flow stops
-_ENTHALPY_RESOLUTION, _VOID_RESOLUTION = 1e-7, 1e-15  # J/kg; -
+_ENTHALPY_RESOLUTION, _SHARE_RESOLUTION = 1e-7, 1e-15  # J/kg; -
 _LEAST_FRACTION = 0.02  # of a phase, when its speed is estimated
 
 
@@ -73,7 +73,7 @@ class Outflow(NamedTuple):
     energy: float
     quality: float
     side_quality: float
-    vapour_slope: float  # an estimate of d(vapour)/d(void)
+    vapour_slope: float  # an estimate of d(vapour)/d(share)
     downflow_speed: float  # m/s at which a phase drains from the cell above
 
 
@@ -127,17 +127,13 @@ def _counterflow(phases: Phases, outlet: Outlet, flow: float, from_below: float)
 
 
 @kernel
-def _outflow(phases: Phases, supply: Supply, outlet: Outlet) -> Outflow:
+def _outflow(phases: Phases, slipping: Slip, supply: Supply, outlet: Outlet) -> Outflow:
     """Return what crosses the top face: the mixture by (1), and its vapour by the drift-flux law (5)."""
     flow = supply.mass - supply.side_outflow - supply.holdup * _density(phases)
-    slipping = slip(
-        phases.void, phases.liquid_density, phases.vapour_density, outlet.distribution, outlet.drift_velocity
-    )
     vapour = slipping.share * flow + slipping.drift * outlet.area
     energy, speed = vapour * phases.vapour_enthalpy + (flow - vapour) * phases.liquid_enthalpy, 0.0
     if vapour < 0 or vapour >= flow:
         vapour, energy, speed = _counterflow(phases, outlet, flow, vapour)
-    drift_slope = max(1 - 2 * slipping.share, 0.0) * phases.liquid_density * outlet.drift_velocity * outlet.area
     displaced = supply.holdup * (phases.liquid_density - phases.vapour_density)
     return Outflow(
         flow=flow,
@@ -145,8 +141,9 @@ def _outflow(phases: Phases, supply: Supply, outlet: Outlet) -> Outflow:
         energy=energy,
         quality=flow_quality(slipping, flow / outlet.area, outlet.reference_flux),
         side_quality=flow_quality(slipping, outlet.plane_flux, outlet.reference_flux),
-        vapour_slope=slipping.share_slope * (max(flow + drift_slope, 0.0) + supply.side_outflow)
-        + slipping.share * displaced,
+        vapour_slope=max(flow + max(slipping.drift_slope * outlet.area, -0.5 * abs(flow)), 0.0)
+        + supply.side_outflow
+        + slipping.share * displaced * slipping.void_slope,
         downflow_speed=speed,
     )
 
@@ -223,7 +220,7 @@ def solve_cell(
     excess, imbalance = _first_guess(water, supply, heating, condensation, guess, mass)
     tolerance = _TOLERANCE * scale + _ROUNDING * mass + reduction * min(imbalance / water.latent_heat, scale)
 
-    void, energy_residual = guess.void, math.nan
+    share, energy_residual = guess.vapour_share, math.nan
     thermal = start_search(excess, -math.inf, math.inf)
     while thermal.iteration < MAX_ITERATIONS:
         subcooling = max(-thermal.guess, 0.0)
@@ -235,32 +232,36 @@ def solve_cell(
         generation = _wall_generation(water, heating, subcooling) + max(thermal.guess, 0.0) * mass / water.latent_heat
         available = inherited + generation
 
-        # The vapour balance (2). The bracket is a hair wider than 0 to 1, so that the search may try its ends.
-        void = 1.0 if available >= supply.mass else 0.0 if available <= 0 else void
-        voiding = start_search(void, -_VOID_RESOLUTION, 1 + _VOID_RESOLUTION)
+        # The vapour balance (2), which is nearly linear in the vapour's share of the flow. The bracket is a hair wider
+        # than 0 to 1, so that the search may try its ends.
+        share = 1.0 if available >= supply.mass else 0.0 if available <= 0 else share
+        voiding = start_search(share, -_SHARE_RESOLUTION, 1 + _SHARE_RESOLUTION)
         while True:
-            void = min(max(voiding.guess, 0.0), 1.0)
+            share = min(max(voiding.guess, 0.0), 1.0)
+            slipping = slip_at(share, liquid_density, water.vapour_density, outlet.distribution, outlet.drift_velocity)
+            void = slipping.void
             phases = Phases(void, liquid_density, water.vapour_density, liquid_enthalpy, vapour_enthalpy)
-            out = _outflow(phases, supply, outlet)
+            out = _outflow(phases, slipping, supply, outlet)
             condensed = condensation * subcooling * interface(void)
             leaving = max(out.vapour, 0.0) if heating.in_equilibrium else out.vapour
             kept = supply.holdup * void * water.vapour_density
             residual = kept + leaving + supply.side_outflow * out.side_quality + condensed - available
             at_bound = void == 0 if residual > 0 else void == 1
-            if at_bound or abs(residual) <= 0.5 * tolerance or voiding.high - voiding.low < 4 * _VOID_RESOLUTION:
+            if at_bound or abs(residual) <= 0.5 * tolerance or voiding.high - voiding.low < 4 * _SHARE_RESOLUTION:
                 break
             if voiding.iteration == 0:
                 tolerance += reduction * min(abs(residual), scale) * (thermal.iteration == 0)
             elif voiding.iteration == MAX_ITERATIONS:
                 break
-            slope = supply.holdup * water.vapour_density + out.vapour_slope + condensation * subcooling
+            per_void = supply.holdup * water.vapour_density + condensation * subcooling * interface_slope(void)
+            slope = out.vapour_slope + per_void * slipping.void_slope
             voiding = refine(voiding, residual, max(slope, tolerance), 1.0)
 
         if void == 1:  # what finds no liquid to evaporate superheats the vapour
             vapour_enthalpy += max(-residual, 0.0) * water.latent_heat / mass
             vapour_density, temperature = steam(table, water, vapour_enthalpy)
             phases = Phases(1.0, water.liquid_density, vapour_density, water.liquid_enthalpy, vapour_enthalpy)
-            out = _outflow(phases, supply, outlet)
+            out = _outflow(phases, slipping, supply, outlet)
 
         # The energy balance (3).
         side_enthalpy = _flow_enthalpy(phases, out.side_quality)
@@ -272,6 +273,7 @@ def solve_cell(
         unresolved = abs(thermal.guess - thermal.previous) < _ENTHALPY_RESOLUTION and thermal.high < math.inf
         if abs(energy_residual) <= tolerance * water.latent_heat or (unresolved and thermal.low > -math.inf):
             cell.void, cell.density, cell.energy, cell.temperature = void, _density(phases), energy, temperature
+            cell.vapour_share = share
             cell.liquid_density, cell.vapour_density = phases.liquid_density, phases.vapour_density
             cell.liquid_enthalpy, cell.vapour_enthalpy = phases.liquid_enthalpy, phases.vapour_enthalpy
             cell.flow, cell.vapour_flow, cell.energy_flow = out.flow, out.vapour, energy_flow

@@ -139,8 +139,10 @@ def _carry_change_up(old: Records[Cell], new: Records[Cell], i: int) -> Cell:
     """Guess that a steady cell has changed since the last march as the two below it have."""
     cell, near, far = new[i], i - 1, max(i - 2, 0)
     void = old[i].void + 2 * (new[near].void - old[near].void) - (new[far].void - old[far].void)
+    share = old[i].vapour_share + 2 * (new[near].vapour_share - old[near].vapour_share)
+    share -= new[far].vapour_share - old[far].vapour_share
     warming = new[near].liquid_enthalpy - old[near].liquid_enthalpy
-    cell.void = min(max(void, 0.0), 1.0)
+    cell.void, cell.vapour_share = min(max(void, 0.0), 1.0), min(max(share, 0.0), 1.0)
     cell.liquid_enthalpy += 2 * warming - (new[far].liquid_enthalpy - old[far].liquid_enthalpy)
     return cell
 

@@ -63,6 +63,7 @@ class Cell(Record):
     """The water that a cell holds, and what flows through its top face."""
 
     void: float
+    vapour_share: float  # `Slip.share` at that void
     liquid_density: float
     vapour_density: float
     liquid_enthalpy: float
