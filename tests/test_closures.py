@@ -55,10 +55,13 @@ def test_the_drift_flux_law_against_fluids():
     assert found.share + found.drift / (flow / (math.pi / 4 * diameter**2)) == pytest.approx(quality, rel=1e-4)
 
 
-def test_the_slips_slope_is_its_derivative():
+def test_the_slips_slopes_are_its_derivatives():
     for fraction in (0.01, 0.5, 0.85, 0.99):
-        below, here, above = (void.slip(fraction + step, 950.0, 1.0, 1.19, 0.2) for step in (-1e-6, 0, 1e-6))
-        assert here.share_slope == pytest.approx((above.share - below.share) / 2e-6, rel=1e-5)
+        share = void.slip(fraction, 950.0, 1.0, 1.19, 0.2).share
+        below, here, above = (void.slip_at(share * scale, 950.0, 1.0, 1.19, 0.2) for scale in (1 - 1e-6, 1, 1 + 1e-6))
+        assert here.void == pytest.approx(fraction, rel=1e-9)
+        assert here.void_slope == pytest.approx((above.void - below.void) / (2e-6 * share), rel=1e-5)
+        assert here.drift_slope == pytest.approx((above.drift - below.drift) / (2e-6 * share), rel=1e-5)
 
 
 # The values below were worked by hand from steam tables at 7 MPa: rho_f 739.7 and rho_g 36.52 kg/m3, h_fg 1505 kJ/kg,

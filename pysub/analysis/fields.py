@@ -7,13 +7,13 @@ import numpy as np
 from pysub.analysis.dryness import dry_span
 from pysub.analysis.films import three_flows
 from pysub.analysis.verdict import as_used
-from pysub.arrays import Array
+from pysub.arrays import Array, Records
 from pysub.chf import distribution
 from pysub.chf.margin import Margin, by_surfaces
 from pysub.chf.model import ChfModel
 from pysub.chf.ranges import in_range, states_a_range
 from pysub.solver.problem import Problem
-from pysub.solver.solid_survey import radial_temperatures, survey
+from pysub.solver.solid_survey import Interior, Peaks, radial_temperatures, survey
 from pysub.solver.state import INLET, States
 from pysub.water.tables import Saturation
 
@@ -25,10 +25,12 @@ _CELLS = ("flow", "pressure_drop", "enthalpy", "density", "energy", "void", "tem
 _FUEL = ("fuel_temperature", "fuel_enthalpy", "cladding_inner_temperature")
 
 
-def profiles_of(problem: Problem, states: States, figures: Profiles) -> Profiles:
-    """`figures` are `node_figures` at the same times."""
+def profiles_of(
+    problem: Problem, states: States, figures: Profiles, solids: tuple[Peaks, Records[Interior]] | None = None
+) -> Profiles:
+    """`figures` are `node_figures` at the same times, and `solids` is their `survey` if that has been made."""
     meshes = problem.ducts.radial_meshes
-    peaks, interiors = survey(meshes, states, with_interiors=True)
+    peaks, interiors = solids or survey(meshes, states, with_interiors=True)
     views = {name: states.clock[field] for name, field in _CLOCK.items()}
     views |= {name: states.cells[name] for name in _CELLS}
     views |= {

@@ -17,7 +17,7 @@ from pysub.chf.margin import Margin
 from pysub.chf.model import ChfModel
 from pysub.solver.pressure import is_choked
 from pysub.solver.problem import Problem
-from pysub.solver.solid_survey import survey
+from pysub.solver.solid_survey import Peaks, survey
 from pysub.solver.state import States
 
 _STORED_VALUES = 300_000  # nodes times stored steps, beyond which the history is thinned
@@ -88,7 +88,9 @@ class StateRecord:
 
     def add(self, problem: Problem, block: States, figures: Profiles) -> None:
         """Take in consecutive steps, with the `node_figures` of each."""
-        times, (peaks, _) = block.clock["time"], survey(problem.ducts.radial_meshes, block)
+        times = block.clock["time"]
+        rows = self._rows_to_store(len(times), figures["dnbr"][0].size)
+        peaks, interiors = survey(problem.ducts.radial_meshes, block, with_interiors=bool(len(times[rows])))
         self.hottest = np.maximum(self.hottest, peaks.temperatures.max(axis=0))
         self.fuel_enthalpy = max(self.fuel_enthalpy, float(peaks.fuel_enthalpy.max()))
         self.choked |= bool(is_choked(block.planes).any())
@@ -101,16 +103,27 @@ class StateRecord:
             self.rewet_time = float(times[0])
         self.was_dry = bool(is_dry[-1])
 
-        rows = slice(-self.steps % self.stride, None, self.stride)
         if len(times[rows]):
-            kept = States(*[np.ascontiguousarray(part[rows]) for part in block])
-            self.stored += (profiles_of(problem, kept, rows_of(figures, rows)),)
-        self.steps += len(times)
-        size = figures["dnbr"][0].size
+            solids = Peaks(*[part[rows] for part in peaks]), interiors[rows]
+            self.stored += (
+                profiles_of(problem, States(*[part[rows] for part in block]), rows_of(figures, rows), solids),
+            )
+
+    def repeat(self, problem: Problem, present: States, figures: Profiles, times: Array) -> None:
+        """Take in steps that leave the last state as it is."""
+        times = times[self._rows_to_store(len(times), figures["dnbr"].size)]
+        last = profiles_of(problem, present, figures)
+        self.stored += ({name: values.repeat(len(times), axis=0) for name, values in last.items()} | {"time": times},)
+
+    def _rows_to_store(self, count: int, size: int) -> slice:
+        """Count some more steps of `size` values, thin the history to make room, and return which of them to store."""
         room = max(_STORED_VALUES // size, min(_USUAL_STORED_STEPS, _MOST_STORED_VALUES // size), _FEWEST_STORED_STEPS)
-        while self.steps // self.stride > room:
+        while (self.steps + count) // self.stride > room:
             self.stored = ({name: values[::2].copy() for name, values in joined(self.stored).items()},)
             self.stride *= 2
+        rows = slice(-self.steps % self.stride, None, self.stride)
+        self.steps += count
+        return rows
 
     def profiles(self, problem: Problem, final: States, final_figures: Profiles) -> Profiles:
         """Return the stored steps, ending with the last."""

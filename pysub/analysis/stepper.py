@@ -205,10 +205,10 @@ class Stepper:
         meshes, margin = self.problem.ducts.radial_meshes, self._needed_margin()
         self.states = with_rings(meshes, self.states)
         if not self.states.walls["dry"].any():
-            return Transient(leg, self.states, None)
+            return Transient(leg, self.states, None, margin)
         wet = copy(self)
         wet.settle_solids(margin, dry=np.zeros(1))
-        return Transient(leg, with_rings(meshes, wet.states), self.states if leg.follows_dry_walls else None)
+        return Transient(leg, with_rings(meshes, wet.states), self.states if leg.follows_dry_walls else None, margin)
 
     def run(self, follows_dry_walls: bool = True) -> None:
         """Do what the problem asks: find its steady states, or follow its transient."""

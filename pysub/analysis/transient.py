@@ -14,17 +14,17 @@ from pysub.analysis.fields import Profiles
 from pysub.analysis.films import node_figures
 from pysub.analysis.lost_flow import block_margin, branch_feeds
 from pysub.analysis.recorder import MarginRecord, StateRecord, joined, rows_of
-from pysub.arrays import Array, Records
+from pysub.arrays import Array, Records, copy_of
 from pysub.chf.conditions import Conditions
 from pysub.chf.margin import Margin
 from pysub.chf.model import ChfModel
 from pysub.closures.decay_heat import Decay
 from pysub.errors import NoResultError
 from pysub.solver.heat import Heating
-from pysub.solver.problem import Boundary, boundaries_at
+from pysub.solver.problem import CONDITIONS, Boundary, boundaries_at
 from pysub.solver.solver import Solver
 from pysub.solver.state import States
-from pysub.solver.stepping import FIRST_STEP, SHORTEST_STEP, Control
+from pysub.solver.stepping import FIRST_STEP, SHORTEST_STEP, Control, fixed_times
 from pysub.solver.transient import Crisis
 
 STEADY = 1e-4  # the unsteadiness below which a state is called steady
@@ -32,7 +32,8 @@ MAX_STEPS = 2_000_000
 _VALUES_PER_BLOCK, _USUAL_STEPS_PER_BLOCK = 15_000, 4
 _MOST_VALUES_PER_BLOCK = 500_000  # beyond which a large problem takes fewer steps at once, to spare memory
 _PARTING, _FEWEST_STEPS_APART = 0.05, 3  # of the first transit time; -
-_SETTLING_BLOCK = 32  # steps between looks at whether a run with no end has become steady
+# The unsteadiness at which a run with no end stops, and that below which steps would change nothing that is resolved.
+_SETTLED, _UNCHANGING = 0.1 * STEADY, 1e-8
 _FLUX_OF_A_DRIED_WALL = 1e3  # W/m2, the least at which it is judged, so that it has a critical flux by which to rewet
 _NO_DNBR = 1e6  # in place of NaN, where the solver interpolates
 NO_CRISIS = Crisis(times=np.empty(0), dnbr=np.empty((0, 0, 0)), critical_flux=np.empty((0, 0, 0)))
@@ -57,8 +58,8 @@ class Leg(NamedTuple):
 class Transient:
     """The whole state of a history. `wet` and `real` each hold two frames, the older and the present."""
 
-    def __init__(self, leg: Leg, wet_start: States, real_start: States | None) -> None:
-        """Start from steady states. The real one differs from the wet one only if some wall is already dry."""
+    def __init__(self, leg: Leg, wet_start: States, real_start: States | None, margin: Margin) -> None:
+        """Start from steady states and their margin. The real one differs only if some wall is already dry."""
         self.wet = first_frames(wet_start, leg.fixed_step)
         self.real = real_start and first_frames(real_start, leg.fixed_step).with_quenched_rings()
         self.initial_power = float(wet_start.clock["power"][0])
@@ -67,20 +68,18 @@ class Transient:
         nodes = leg.view.problem.ducts.nodes
         inventory = np.vdot(wet_start.cells["density"], nodes["area"] * nodes["length"])
         self.transit_time = float(inventory / wet_start.clock["flow"][0])
-        self.peak_feed: Array | float = 0.0  # into each channel's branch
-        self.has_dried = np.full(wet_start.walls.shape[1:], False)
+        self.peak_feed = branch_feeds(leg.view.problem, wet_start)[0]
+        self.has_dried: Array = margin.dnbr[0] < leg.view.problem.drying_dnbr
         self.margins, self.states = MarginRecord(), StateRecord()
-        self.films: Conditions | None = None
-        margin, critical_flux = self._judge(leg, self.wet.rows(1, 2))
-        self._keep(leg, margin, critical_flux, slice(1))
+        self._keep(leg, margin, wet_start.walls["flux"], slice(1))
         self.margins.add(leg.view.problem, leg.model, np.zeros(2), margin, None)
         self.states.add(leg.view.problem, self.present, self.figures)
 
-    def _keep(self, leg: Leg, margin: Margin, critical_flux: Array, row: slice) -> None:
+    def _keep(self, leg: Leg, margin: Margin, flux: Array, row: slice) -> None:
         """Keep what the next block needs of the step that is now the present."""
         self.figures = {name: values[row].copy() for name, values in node_figures(margin).items()}
-        self.critical_flux = critical_flux[row].copy()
-        self.films = margin.channel.select(row) if leg.model.film_rates else None
+        self.critical_flux = _critical_flux(leg, margin, flux, row)
+        self.films: Conditions | None = margin.channel.select(row) if leg.model.film_rates else None
 
     @property
     def present(self) -> States:
@@ -105,21 +104,36 @@ class Transient:
             leg = self._with_decay_heat(leg, decay)
         size = self.has_dried.size
         steps = max(_VALUES_PER_BLOCK // size, min(_USUAL_STEPS_PER_BLOCK, _MOST_VALUES_PER_BLOCK // size), 1)
-        steps = min(steps, _SETTLING_BLOCK) if leg.settles_after < np.inf else steps
-        has_ended = False
+        has_ended, constant_after = False, _constant_after(leg)
         follows_pressure = leg.view.problem.follows_pressure(leg.boundaries)[-1]
         while self.time < leg.stop and not has_ended and not (leg.follows_dry_walls and self.has_overheated):
-            may_overheat = leg.follows_dry_walls and self.real is None
             wet_steps = min(steps, self._rejoin_real_water()) if self.real and follows_pressure else steps
-            frames, problem = _steps(leg, self.wet, NO_CRISIS, leg.stop, wet_steps, may_overheat)
+            control = Control(leg.stop, wet_steps, leg.fixed_step, leg.tolerance, stops_when_overheated=False)
+            if self.real is None:
+                rests_after, rest = min((leg.settles_after, _SETTLED), (constant_after, _UNCHANGING))
+                control = control._replace(
+                    stops_when_overheated=leg.follows_dry_walls, rests_after=rests_after, rest=rest
+                )
+            frames, problem = _steps(leg, self.wet, NO_CRISIS, control)
             if len(frames.clock) > 2:
                 has_ended = self._take_block(leg, frames, steps)
             if problem and not has_ended:
                 raise NoResultError(problem)
+            if not (has_ended or self.real) and _is_at_rest(self.wet, constant_after, _UNCHANGING):
+                self._hold(leg)
             if self.states.steps > MAX_STEPS:
                 raise NoResultError(
                     f"{self.states.steps:,} steps reached only t = {self.time:.6g} s; end the run sooner"
                 )
+
+    def _hold(self, leg: Leg) -> None:
+        """Go to the end of a leg by fixed steps, none of which would change the state."""
+        if self.time == leg.stop:
+            return
+        times = fixed_times(self.time, min(leg.stop, self.time + MAX_STEPS * leg.fixed_step), leg.fixed_step)
+        self.states.repeat(leg.view.problem, self.present, self.figures, times)
+        before, self.wet = np.append(self.time, times)[-2], _twice(self.present)
+        self.wet.clock["time"], self.wet.clock["step"] = (before, times[-1]), times[-1] - before
 
     def _rejoin_real_water(self) -> int:
         """Give the wet walls the real run's water, and return how many steps they may take before the two part.
@@ -146,22 +160,23 @@ class Transient:
     def _take_block(self, leg: Leg, frames: States, steps: int) -> bool:
         """Record a block of the wet run, and the real walls beside it. Return whether the history ended within it."""
         block, times = frames.rows(2, len(frames.clock)), frames.clock["time"][1:].copy()
-        margin, critical_flux = self._judge(leg, block)
+        margin, flux = self._judge(leg, block)
         drying = leg.view.problem.drying_dnbr
         in_crisis: Array = np.asarray((margin.dnbr < drying).any(axis=(1, 2)) & leg.follows_dry_walls)
         wet_steps = 0 if self.real else int(in_crisis.argmax()) if in_crisis.any() else len(in_crisis)
-        wet_steps, has_ended = _until_steady(leg, block, wet_steps)
+        has_ended = wet_steps == len(in_crisis) and _is_at_rest(block, leg.settles_after, _SETTLED)
+        figures = node_figures(margin)
         if wet_steps:
-            self.states.add(leg.view.problem, block.rows(0, wet_steps), rows_of(node_figures(margin), slice(wet_steps)))
+            self.states.add(leg.view.problem, block.rows(0, wet_steps), rows_of(figures, slice(wet_steps)))
         last, dnbr_before = wet_steps, self.figures["dnbr"]
-        if not has_ended and wet_steps < len(in_crisis):
+        if wet_steps < len(in_crisis):
             self.real = self.real or frames.rows(wet_steps, wet_steps + 2).copy().with_quenched_rings()
-            figures = joined((self.figures, node_figures(margin)))
+            figures = joined((self.figures, figures))
             dnbr = figures["dnbr"]
             crisis = Crisis(
                 times=times,
                 dnbr=np.where(np.isnan(dnbr), _NO_DNBR, dnbr / drying),
-                critical_flux=np.concatenate([self.critical_flux, critical_flux]),
+                critical_flux=np.concatenate([self.critical_flux, _critical_flux(leg, margin, flux, slice(None))]),
             )
             has_ended = self._follow_real_walls(leg, crisis, figures, steps)
             last = int(np.searchsorted(times, self.time))
@@ -169,29 +184,37 @@ class Transient:
                 margin.dnbr[last - 1], times[last] = _at_times(times, dnbr, np.array([self.time]))[0], self.time
         if last:
             self.margins.add(leg.view.problem, leg.model, times, margin.select(slice(last)), dnbr_before[0])
-            self._keep(leg, margin, critical_flux, slice(last - 1, last))
+            self._keep(leg, margin, flux, slice(last - 1, last))
         self.wet = frames.rows(last, last + 2).copy()
         return has_ended
 
     def _follow_real_walls(self, leg: Leg, crisis: Crisis, figures: Profiles, steps: int) -> bool:
         """Bring the real run to the end of a block of the wet one. Return whether it ended before that."""
-        while self.time < crisis.times[-1]:
+        control = Control(
+            stop=float(crisis.times[-1]),
+            steps=steps,
+            fixed_step=leg.fixed_step,
+            tolerance=leg.tolerance,
+            stops_when_overheated=True,
+            rests_after=leg.settles_after,
+            rest=_SETTLED,
+        )
+        while self.time < control.stop:
             assert self.real is not None
-            frames, problem = _steps(leg, self.real, crisis, float(crisis.times[-1]), steps, True)
+            frames, problem = _steps(leg, self.real, crisis, control)
             if problem:
                 raise NoResultError(problem)
             block = frames.rows(2, len(frames.clock))
-            taken, is_steady = _until_steady(leg, block, len(block.clock))
-            times = block.clock["time"][:taken]
+            times, is_steady = block.clock["time"], _is_at_rest(block, leg.settles_after, _SETTLED)
             between = {name: _at_times(crisis.times, values, times) for name, values in figures.items()}
-            self.states.add(leg.view.problem, block.rows(0, taken), between)
-            self.real = frames.rows(taken, taken + 2).copy()
+            self.states.add(leg.view.problem, block, between)
+            self.real = frames.rows(len(times), len(times) + 2).copy()
             if is_steady or self.has_overheated or self.states.steps > MAX_STEPS:
                 return True
         return False
 
     def _judge(self, leg: Leg, block: States) -> tuple[Margin, Array]:
-        """Return the margin and the critical flux in some steps of the wet run."""
+        """Return the margin in some steps of the wet run, and the flux at which its walls were judged."""
         clock, shape, second_shape = block.clock[:, None, None], leg.heating.shape, leg.heating.second_shape
         lasting_power, share = np.minimum(self.initial_power, clock["power"]), clock["reshaped_share"]
         lasting_flux = lasting_power * (1 - share) * shape
@@ -203,18 +226,45 @@ class Transient:
         while True:
             flux = np.maximum(given, _FLUX_OF_A_DRIED_WALL * self.has_dried)
             margin = block_margin(leg.view, leg.model, leg.method, block, flux, lasting_flux, peak_feeds, self.films)
-            to_drying = margin.dnbr / leg.view.problem.drying_dnbr
-            newly_dried = (to_drying < 1).any(axis=0) & ~self.has_dried
+            newly_dried = (margin.dnbr < leg.view.problem.drying_dnbr).any(axis=0) & ~self.has_dried
             self.has_dried = self.has_dried | newly_dried
             if not (given[:, newly_dried] < _FLUX_OF_A_DRIED_WALL).any():
-                if leg.model.film_rates:  # a wall must be able to rewet where the flow is no longer annular
-                    bound = margin.channel["dnbr_bound"] / leg.view.problem.drying_dnbr
-                    to_drying = np.where(np.isnan(to_drying), bound, to_drying)
-                return margin, np.fmax(to_drying * flux, 0.0)
+                return margin, flux
+
+
+def _critical_flux(leg: Leg, margin: Margin, flux: Array, rows: slice) -> Array:
+    dnbr = margin.dnbr[rows]
+    if leg.model.film_rates:  # a wall must be able to rewet where the flow is no longer annular
+        dnbr = np.where(np.isnan(dnbr), margin.channel["dnbr_bound"][rows], dnbr)
+    return np.fmax(dnbr / leg.view.problem.drying_dnbr * flux[rows], 0.0)
+
+
+def _constant_after(leg: Leg) -> float:
+    """Return the time from which a state that has come to rest must stay so until the leg's end, or else infinity.
+
+    Adapted steps grow long by themselves. A flow that follows pressure may be unstable, and a film lags its water.
+    """
+    problem, rows, heating = leg.view.problem, leg.boundaries, leg.heating
+    if not leg.fixed_step or leg.model.film_rates or heating.second_shape is not heating.shape:
+        return np.inf
+    last = int(rows["time"][:-1].searchsorted(leg.stop))
+    first, second = rows[last - 1], rows[last]
+    if problem.follows_pressure(rows)[last] or any(first[name] != second[name] for name in CONDITIONS):
+        return np.inf
+    return float(first["time"]) + 2 * leg.fixed_step  # a step reaches back over two
+
+
+def _is_at_rest(frames: States, after: float, rest: float) -> bool:
+    clock = frames.clock[-1]
+    return bool(clock["time"] > after and clock["unsteadiness"] < rest)
+
+
+def _twice(present: States) -> States:
+    return States(*[copy_of(part, 2) for part in present])
 
 
 def first_frames(steady: States, fixed_step: float) -> States:
-    frames = States(*(np.repeat(part, 2, axis=0) for part in steady))
+    frames = _twice(steady)
     clock = frames.clock
     for name in (
         "time",
@@ -231,31 +281,18 @@ def first_frames(steady: States, fixed_step: float) -> States:
     return frames
 
 
-def _steps(
-    leg: Leg, start: States, crisis: Crisis, stop: float, steps: int, may_overheat: bool
-) -> tuple[States, str | None]:
+def _steps(leg: Leg, start: States, crisis: Crisis, control: Control) -> tuple[States, str | None]:
     """Return two frames and the steps that follow them, with why there are no more if the solver failed."""
     if leg.fixed_step:  # a short leg needs little room
-        steps = min(steps, int((stop - start.clock["time"][1]) / leg.fixed_step) + len(leg.boundaries) + 1)
-    frames = start.with_room_for(steps + 2)
-    control = Control(
-        stop=stop, steps=steps, fixed_step=leg.fixed_step, tolerance=leg.tolerance, stops_when_overheated=may_overheat
-    )
+        needed = int((control.stop - start.clock["time"][1]) / leg.fixed_step) + len(leg.boundaries) + 1
+        control = control._replace(steps=min(control.steps, needed))
+    frames = start.with_room_for(control.steps + 2)
     taken = leg.solver.advance(frames, leg.heating, leg.boundaries, crisis, control)
     reached, problem = frames.clock[taken + 1], None
     if reached["next_step"] < SHORTEST_STEP:
         where = leg.solver.failure(frames.clock[taken + 2])
         problem = f"the solver failed even with the shortest step, at t = {reached['time']:.6g} s: {where}"
     return frames.rows(0, taken + 2), problem
-
-
-def _until_steady(leg: Leg, block: States, steps: int) -> tuple[int, bool]:
-    """Return how many of some steps to keep, and whether the last of those ends the leg by being steady."""
-    if leg.settles_after == np.inf:
-        return steps, False
-    clock = block.clock[:steps]
-    is_steady = (clock["time"] > leg.settles_after) & (clock["unsteadiness"] < 0.1 * STEADY)
-    return (int(is_steady.argmax()) + 1, True) if is_steady.any() else (steps, False)
 
 
 def _at_times(times: Array, values: Array, wanted: Array) -> Array:

@@ -128,9 +128,8 @@ def substitute(sweep: Records[Elimination], surface_temperature: float, rings: R
 
 
 @kernel
-def overheat(mesh: Records[RadialPoint], rings: Records[Ring]) -> float:
-    """Return a solid's highest temperature over its limit."""
-    highest = 0.0
+def overheat(mesh: Records[RadialPoint], rings: Records[Ring], highest: float) -> float:
+    """Return a solid's highest temperature over its limit, or the `highest` so far if that is more."""
     for j in range(len(mesh)):
         if rings[j].temperature > highest * mesh[j].temperature_limit:
             highest = rings[j].temperature / mesh[j].temperature_limit

@@ -160,5 +160,5 @@ def finish_walls(duct: Duct, scratch: WallScratch, heating: Heating, step: Step,
             wall.flux -= coupling.conductance * warming
             substitute(scratch.sweeps[0, s, i], wall.temperature, rings)
             storing += wall_area(duct, s, i) * abs(wall.flux - duct.setup.solid_share * power_flux(heating, now, s, i))
-            now.overheat = max(now.overheat, overheat(mesh, rings))
+            now.overheat = overheat(mesh, rings, now.overheat)
     return storing

@@ -93,7 +93,7 @@ def _fill_steadily(table: Array, meshes: Records[RadialPoint], walls: Records[Wa
     for s in range(walls.shape[1]):
         for i in range(walls.shape[2]):
             conduct_steadily(table, meshes[0, s], walls[0, s, i], rings[0, s, i])
-            highest = max(highest, overheat(meshes[0, s], rings[0, s, i]))
+            highest = overheat(meshes[0, s], rings[0, s, i], highest)
     return highest
 
 
@@ -114,7 +114,7 @@ def _survey(
         for s in range(first, stop):
             mesh = meshes[min(row, len(meshes) - 1), s]  # all the times of a transient have one duct
             first_fuel, fuel_mass = _fuel_of(table, mesh)
-            warmest, busiest = _leading_nodes(walls[row, s])
+            warmest, busiest = (0, 0) if rings.shape[3] else _leading_nodes(walls[row, s])
             for i in range(walls.shape[2]):
                 if rings.shape[3]:
                     solid = rings[row, s, i]
@@ -136,7 +136,7 @@ def _survey(
                     interior.inner_temperature = solid[len(mesh) - 1].temperature
                     interior.cladding_inner_temperature = solid[max(first_fuel - 1, 0)].temperature
                     interior.fuel_temperature, interior.fuel_enthalpy = mean, enthalpy
-                    interior.is_overheated = overheat(mesh, solid) > 1
+                    interior.is_overheated = overheat(mesh, solid, 1.0) > 1
 
 
 @kernel

@@ -3,7 +3,9 @@
 import math
 from typing import NamedTuple
 
-from pysub.arrays import Records
+import numpy as np
+
+from pysub.arrays import Array, Records
 from pysub.kernel import kernel, subroutine
 from pysub.solver.problem import Boundary, Duct
 from pysub.solver.state import COURANT_LIMIT, INLET, NO_FAILURE, Clock, States, Stencil, Step, Water
@@ -37,6 +39,9 @@ class Control(NamedTuple):
     fixed_step: float  # s, or 0 to adapt the step
     tolerance: float
     stops_when_overheated: bool
+    # After this time, the steps end at the first whose unsteadiness is below `rest`.
+    rests_after: float = math.inf
+    rest: float = 0.0
 
 
 @subroutine
@@ -77,6 +82,12 @@ def plan_step(boundaries: Records[Boundary], control: Control, before: Clock, no
     # Equation (11): second order, unless the past is rough or too short to extrapolate from.
     ratio = now.step / before.step if before.is_smooth and now.step < _LONGEST_EXTRAPOLATION * before.step else 0.0
     return Stencil(rate=(1 + 2 * ratio) / ((1 + ratio) * now.step), memory=ratio**2 / (1 + 2 * ratio))
+
+
+def fixed_times(start: float, stop: float, step: float) -> Array:
+    """Return the times that `plan_step` reaches by fixed steps, where the boundaries have no row between."""
+    multiples = np.arange(math.floor(start / step + _SLACK) + 1, math.ceil(stop / step - _SLACK))
+    return np.append(multiples * step, stop)
 
 
 @kernel

@@ -114,7 +114,8 @@ def advance(
             if follows_pressure(duct, now):
                 now.next_step = min(now.next_step, longest_wave_step(duct, step.new))
             old += 1
-            if now.overheat > 1 and control.stops_when_overheated:
+            is_at_rest = now.time > control.rests_after and now.unsteadiness < control.rest
+            if is_at_rest or (now.overheat > 1 and control.stops_when_overheated):
                 break
     return old - 1
 
