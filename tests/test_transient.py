@@ -94,6 +94,39 @@ def test_tiny_and_huge_first_steps_reach_the_same_steady_state(bennett):
     np.testing.assert_allclose(finals, [pysub.run(bennett, "bowring").enthalpy] * 2, rtol=1e-6)
 
 
+@pytest.mark.parametrize(
+    ("name", "changes"),
+    [
+        ("bennett_001", {"time": {"start": "cold", "end": "20.03 s", "step": "0.1 s"}}),
+        ("bennett_001", {"time": {"start": "cold", "end": "900 s", "step": "0.07 s"}}),  # whose history is thinned
+        ("bennett_001", {"power.heat_flux": [["0 s", "1 kW/m2"], ["0.33 s", "2 kW/m2"]], "time.step": "0.2 s"}),
+        ("bennett_001", {"outlet.pressure": [["0 s", "7 MPa"], ["15 s", "7 MPa"], ["16 s", "6.9 MPa"]]}),
+        ("pwr_hot_channel", {"time": {"start": "cold", "end": "150 s", "step": "0.5 s"}}),  # whose fuel is slow
+    ],
+)
+def test_steps_that_are_repeated_at_rest_equal_those_that_are_solved(monkeypatch, name, changes):
+    case = pysub.load_case(INPUTS / f"{name}.yaml", {"time": {"end": "40 s", "step": "0.1 s"}} | changes)
+    repeated = pysub.run(case, "bowring")
+    monkeypatch.setattr("pysub.analysis.transient._UNCHANGING", 0.0)
+    solved = pysub.run(case, "bowring")
+    assert (repeated.fields["enthalpy"][-1] != solved.fields["enthalpy"][-1]).any()
+    np.testing.assert_allclose(repeated.time, solved.time, rtol=1e-14)
+    for field in ("enthalpy", "pressure", "wall_temperature", "inner_temperature", "mass_flux"):
+        np.testing.assert_allclose(repeated.fields[field], solved.fields[field], rtol=1e-6)
+    for key in ("min_dnbr", "pressure_drop", "end_time", "steady"):
+        assert repeated.summary[key] == pytest.approx(solved.summary[key], rel=1e-5)
+
+
+def test_a_simulation_goes_on_from_steps_that_were_repeated(bennett):
+    ends = []
+    for rest in (0.0, 50.0):
+        simulation = pysub.Simulation(bennett.replace({"time": {"end": "1 s", "step": "0.1 s"}}), "bowring")
+        simulation.advance(rest + 0.1)
+        simulation.advance(1.0, mass_flow=0.15)
+        ends.append(simulation.result().fields["enthalpy"][-1])
+    np.testing.assert_allclose(*ends, rtol=1e-6)
+
+
 def test_a_start_up_takes_its_fixed_steps_and_ends_at_the_steady_state(bennett):
     result, steady = (
         pysub.run(bennett.replace({"time": {"start": "cold", "end": "20 s", "step": "0.1 s"}}), "bowring"),

@@ -111,9 +111,15 @@ class StateRecord:
 
     def repeat(self, problem: Problem, present: States, figures: Profiles, times: Array) -> None:
         """Take in steps that leave the last state as it is."""
+        last = rows_of(self.stored[-1], slice(-1, None)) if self._has_last else profiles_of(problem, present, figures)
         times = times[self._rows_to_store(len(times), figures["dnbr"].size)]
-        last = profiles_of(problem, present, figures)
-        self.stored += ({name: values.repeat(len(times), axis=0) for name, values in last.items()} | {"time": times},)
+        if len(times):
+            repeated = {name: values.repeat(len(times), axis=0) for name, values in last.items()}
+            self.stored += (repeated | {"time": times},)
+
+    @property
+    def _has_last(self) -> bool:
+        return (self.steps - 1) % self.stride == 0
 
     def _rows_to_store(self, count: int, size: int) -> slice:
         """Count some more steps of `size` values, thin the history to make room, and return which of them to store."""
@@ -127,8 +133,7 @@ class StateRecord:
 
     def profiles(self, problem: Problem, final: States, final_figures: Profiles) -> Profiles:
         """Return the stored steps, ending with the last."""
-        is_stored = (self.steps - 1) % self.stride == 0
-        return joined(self.stored if is_stored else (*self.stored, profiles_of(problem, final, final_figures)))
+        return joined(self.stored if self._has_last else (*self.stored, profiles_of(problem, final, final_figures)))
 
 
 def rows_of(profiles: Profiles, rows: slice) -> Profiles:

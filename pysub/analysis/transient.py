@@ -33,7 +33,7 @@ _VALUES_PER_BLOCK, _USUAL_STEPS_PER_BLOCK = 15_000, 4
 _MOST_VALUES_PER_BLOCK = 500_000  # beyond which a large problem takes fewer steps at once, to spare memory
 _PARTING, _FEWEST_STEPS_APART = 0.05, 3  # of the first transit time; -
 # The unsteadiness at which a run with no end stops, and that below which steps would change nothing that is resolved.
-_SETTLED, _UNCHANGING = 0.1 * STEADY, 1e-8
+_SETTLED, _UNCHANGING = 0.1 * STEADY, 1e-7
 _FLUX_OF_A_DRIED_WALL = 1e3  # W/m2, the least at which it is judged, so that it has a critical flux by which to rewet
 _NO_DNBR = 1e6  # in place of NaN, where the solver interpolates
 NO_CRISIS = Crisis(times=np.empty(0), dnbr=np.empty((0, 0, 0)), critical_flux=np.empty((0, 0, 0)))

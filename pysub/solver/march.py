@@ -9,6 +9,7 @@ from pysub.solver.lateral import Lateral
 from pysub.solver.mixing import exchange_in_plane
 from pysub.solver.momentum import set_forces, velocity_head
 from pysub.solver.plenum import follows_pressure
+from pysub.solver.pressure import has_pressures
 from pysub.solver.problem import Duct, Node, Setup
 from pysub.solver.state import (
     COURANT_LIMIT,
@@ -36,6 +37,7 @@ _LEAST_FLUX_SHARE = 0.25  # of a plane's mean mass flux, in a subchannel's wake
 # Of a cell's first residual, where that will do. A single channel's step needs its roots only as well as it resolves
 # time, a steady bundle marches again from them until nothing changes, and some steady solves ask for less.
 _REDUCTION = 1e-3
+_FIRST_REDUCTION = 0.1  # in a tube's first march, which only finds the pressures at which to march again
 
 
 @subroutine
@@ -51,6 +53,8 @@ def march(duct: Duct, work: Workspace, lateral: Lateral | None, step: Step) -> f
     if stencil.rate == 0:
         is_rough = lateral is not None or new.clock.pressure_tolerance > 0
     reduction = _REDUCTION if is_rough else 0.0
+    if lateral is None and stencil.rate == 0 and not has_pressures(old):
+        reduction = _FIRST_REDUCTION
     has_kink = duct.setup.subcooled_void == EQUILIBRIUM
     new.clock.failure = NO_FAILURE
     courant = _enter(duct, work, step)

@@ -68,6 +68,12 @@ def follow_pressure(
     return most_moved
 
 
+@kernel
+def has_pressures(water: Water) -> bool:
+    """Return whether any march has yet given the planes their drops."""
+    return water.planes[1].drop != 0
+
+
 @subroutine
 def set_water(work: Workspace, planes: Records[Plane]) -> None:
     for k in range(len(planes)):

@@ -7,7 +7,7 @@ from pysub.kernel import entry_point, kernel, subroutine
 from pysub.solver.flow import copy_water, solve_flow
 from pysub.solver.lateral import Lateral
 from pysub.solver.plenum import follows_pressure, guess_steady_feed, improve_feed, loop_supply
-from pysub.solver.pressure import follow_pressure, set_water, split_drop
+from pysub.solver.pressure import follow_pressure, has_pressures, set_water, split_drop
 from pysub.solver.problem import Duct, Ducts
 from pysub.solver.state import (
     CROSSFLOW_BALANCE,
@@ -129,7 +129,7 @@ def _settle(duct: Duct, work: Workspace, lateral: Lateral | None, old: Water, ne
         finest = min(usual * 2.0 ** max(failures - 1, 0), _LOOSEST_FLOW_TOLERANCE)
         tolerance = max(finest, _FLOW_PER_PRESSURE * change * (passes < _UNDAMPED_PASSES))
         # There are no pressures yet, or only those from before a small change.
-        if old.planes[1].drop == 0 or (passes == 0 and now.flow_tolerance > 0):
+        if not has_pressures(old) or (passes == 0 and now.flow_tolerance > 0):
             tolerance = math.inf
         # Where the crossflows have failed to converge, a false inertia makes each iteration gentler.
         # The last resort follows that false time in small steps, however long it takes.
@@ -138,7 +138,7 @@ def _settle(duct: Duct, work: Workspace, lateral: Lateral | None, old: Water, ne
         set_water(work, new.planes)
         solve_flow(duct, work, lateral, Step(old, old, new, Stencil(0.0, 0.0), inertia_rate), tolerance, is_cautious)
         if now.failure == NO_FAILURE:
-            passes, is_resolved = passes + 1, lateral is None or tolerance <= 3 * finest
+            passes, is_resolved = passes + 1, has_pressures(old) if lateral is None else tolerance <= 3 * finest
         else:
             failures, is_resolved = failures + 1, False
             goes_on = now.failure == CROSSFLOW_BALANCE and (is_cautious or now.residual < _NEARLY_SOLVED)
