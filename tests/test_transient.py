@@ -107,7 +107,7 @@ def test_tiny_and_huge_first_steps_reach_the_same_steady_state(bennett):
 def test_steps_that_are_repeated_at_rest_equal_those_that_are_solved(monkeypatch, name, changes):
     case = pysub.load_case(INPUTS / f"{name}.yaml", {"time": {"end": "40 s", "step": "0.1 s"}} | changes)
     repeated = pysub.run(case, "bowring")
-    monkeypatch.setattr("pysub.analysis.transient._UNCHANGING", 0.0)
+    monkeypatch.setattr("pysub.analysis.rest._UNCHANGING", 0.0)
     solved = pysub.run(case, "bowring")
     assert (repeated.fields["enthalpy"][-1] != solved.fields["enthalpy"][-1]).any()
     np.testing.assert_allclose(repeated.time, solved.time, rtol=1e-14)

@@ -10,8 +10,9 @@ from pysub.analysis.design_limit import surfaces_below
 from pysub.analysis.dryness import lowest_dry_height
 from pysub.analysis.fields import margin_fields, profiles_of, state_fields
 from pysub.analysis.films import node_figures
+from pysub.analysis.rest import STEADY
 from pysub.analysis.summary import CHOKED, ENDS_EARLY, Summary, flow_figures, rod_figures, summarise
-from pysub.analysis.transient import STEADY, Transient
+from pysub.analysis.transient import Transient
 from pysub.analysis.verdict import Verdict, abstention, verdicts
 from pysub.arrays import Array
 from pysub.chf import distribution

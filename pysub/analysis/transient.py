@@ -14,6 +14,7 @@ from pysub.analysis.fields import Profiles
 from pysub.analysis.films import node_figures
 from pysub.analysis.lost_flow import block_margin, branch_feeds
 from pysub.analysis.recorder import MarginRecord, StateRecord, joined, rows_of
+from pysub.analysis.rest import ends_at_rest, settled, unchanging
 from pysub.arrays import Array, Records, copy_of
 from pysub.chf.conditions import Conditions
 from pysub.chf.margin import Margin
@@ -21,19 +22,16 @@ from pysub.chf.model import ChfModel
 from pysub.closures.decay_heat import Decay
 from pysub.errors import NoResultError
 from pysub.solver.heat import Heating
-from pysub.solver.problem import CONDITIONS, Boundary, boundaries_at
+from pysub.solver.problem import Boundary, boundaries_at
 from pysub.solver.solver import Solver
 from pysub.solver.state import States
-from pysub.solver.stepping import FIRST_STEP, SHORTEST_STEP, Control, fixed_times
+from pysub.solver.stepping import FIRST_STEP, NO_REST, SHORTEST_STEP, Control, Rest, fixed_times
 from pysub.solver.transient import Crisis
 
-STEADY = 1e-4  # the unsteadiness below which a state is called steady
 MAX_STEPS = 2_000_000
 _VALUES_PER_BLOCK, _USUAL_STEPS_PER_BLOCK = 15_000, 4
 _MOST_VALUES_PER_BLOCK = 500_000  # beyond which a large problem takes fewer steps at once, to spare memory
 _PARTING, _FEWEST_STEPS_APART = 0.05, 3  # of the first transit time; -
-# The unsteadiness at which a run with no end stops, and that below which steps would change nothing that is resolved.
-_SETTLED, _UNCHANGING = 0.1 * STEADY, 1e-7
 _FLUX_OF_A_DRIED_WALL = 1e3  # W/m2, the least at which it is judged, so that it has a critical flux by which to rewet
 _NO_DNBR = 1e6  # in place of NaN, where the solver interpolates
 NO_CRISIS = Crisis(times=np.empty(0), dnbr=np.empty((0, 0, 0)), critical_flux=np.empty((0, 0, 0)))
@@ -53,6 +51,10 @@ class Leg(NamedTuple):
     tolerance: float
     settles_after: float = np.inf  # the time from which a steady state ends the leg early
     follows_dry_walls: bool = True  # if not, the margin alone is wanted
+
+    @property
+    def last_rest(self) -> Rest:
+        return settled(self.settles_after)
 
 
 class Transient:
@@ -104,22 +106,22 @@ class Transient:
             leg = self._with_decay_heat(leg, decay)
         size = self.has_dried.size
         steps = max(_VALUES_PER_BLOCK // size, min(_USUAL_STEPS_PER_BLOCK, _MOST_VALUES_PER_BLOCK // size), 1)
-        has_ended, constant_after = False, _constant_after(leg)
+        has_ended, still = False, NO_REST
+        # A film lags its water, and the power may move although its total does not.
+        if not leg.model.film_rates and leg.heating.second_shape is leg.heating.shape:
+            still = unchanging(leg.view.problem, leg.boundaries, leg.stop, leg.fixed_step)
         follows_pressure = leg.view.problem.follows_pressure(leg.boundaries)[-1]
         while self.time < leg.stop and not has_ended and not (leg.follows_dry_walls and self.has_overheated):
             wet_steps = min(steps, self._rejoin_real_water()) if self.real and follows_pressure else steps
             control = Control(leg.stop, wet_steps, leg.fixed_step, leg.tolerance, stops_when_overheated=False)
             if self.real is None:
-                rests_after, rest = min((leg.settles_after, _SETTLED), (constant_after, _UNCHANGING))
-                control = control._replace(
-                    stops_when_overheated=leg.follows_dry_walls, rests_after=rests_after, rest=rest
-                )
+                control = control._replace(stops_when_overheated=leg.follows_dry_walls, rest=min(leg.last_rest, still))
             frames, problem = _steps(leg, self.wet, NO_CRISIS, control)
             if len(frames.clock) > 2:
                 has_ended = self._take_block(leg, frames, steps)
             if problem and not has_ended:
                 raise NoResultError(problem)
-            if not (has_ended or self.real) and _is_at_rest(self.wet, constant_after, _UNCHANGING):
+            if not (has_ended or self.real) and ends_at_rest(self.wet, still):
                 self._hold(leg)
             if self.states.steps > MAX_STEPS:
                 raise NoResultError(
@@ -164,7 +166,7 @@ class Transient:
         drying = leg.view.problem.drying_dnbr
         in_crisis: Array = np.asarray((margin.dnbr < drying).any(axis=(1, 2)) & leg.follows_dry_walls)
         wet_steps = 0 if self.real else int(in_crisis.argmax()) if in_crisis.any() else len(in_crisis)
-        has_ended = wet_steps == len(in_crisis) and _is_at_rest(block, leg.settles_after, _SETTLED)
+        has_ended = wet_steps == len(in_crisis) and ends_at_rest(block, leg.last_rest)
         figures = node_figures(margin)
         if wet_steps:
             self.states.add(leg.view.problem, block.rows(0, wet_steps), rows_of(figures, slice(wet_steps)))
@@ -196,8 +198,7 @@ class Transient:
             fixed_step=leg.fixed_step,
             tolerance=leg.tolerance,
             stops_when_overheated=True,
-            rests_after=leg.settles_after,
-            rest=_SETTLED,
+            rest=leg.last_rest,
         )
         while self.time < control.stop:
             assert self.real is not None
@@ -205,7 +206,7 @@ class Transient:
             if problem:
                 raise NoResultError(problem)
             block = frames.rows(2, len(frames.clock))
-            times, is_steady = block.clock["time"], _is_at_rest(block, leg.settles_after, _SETTLED)
+            times, is_steady = block.clock["time"], ends_at_rest(block, leg.last_rest)
             between = {name: _at_times(crisis.times, values, times) for name, values in figures.items()}
             self.states.add(leg.view.problem, block, between)
             self.real = frames.rows(len(times), len(times) + 2).copy()
@@ -237,26 +238,6 @@ def _critical_flux(leg: Leg, margin: Margin, flux: Array, rows: slice) -> Array:
     if leg.model.film_rates:  # a wall must be able to rewet where the flow is no longer annular
         dnbr = np.where(np.isnan(dnbr), margin.channel["dnbr_bound"][rows], dnbr)
     return np.fmax(dnbr / leg.view.problem.drying_dnbr * flux[rows], 0.0)
-
-
-def _constant_after(leg: Leg) -> float:
-    """Return the time from which a state that has come to rest must stay so until the leg's end, or else infinity.
-
-    Adapted steps grow long by themselves. A flow that follows pressure may be unstable, and a film lags its water.
-    """
-    problem, rows, heating = leg.view.problem, leg.boundaries, leg.heating
-    if not leg.fixed_step or leg.model.film_rates or heating.second_shape is not heating.shape:
-        return np.inf
-    last = int(rows["time"][:-1].searchsorted(leg.stop))
-    first, second = rows[last - 1], rows[last]
-    if problem.follows_pressure(rows)[last] or any(first[name] != second[name] for name in CONDITIONS):
-        return np.inf
-    return float(first["time"]) + 2 * leg.fixed_step  # a step reaches back over two
-
-
-def _is_at_rest(frames: States, after: float, rest: float) -> bool:
-    clock = frames.clock[-1]
-    return bool(clock["time"] > after and clock["unsteadiness"] < rest)
 
 
 def _twice(present: States) -> States:

@@ -33,15 +33,23 @@ _STEPS_PER_BOILING_TRANSIT, _FEWEST_STEPS, _MOST_STEPS = 11, 20, 60
 _BOILING_VOID = 0.2
 
 
+class Rest(NamedTuple):
+    """A state is at rest if it is later than a time, and less than so unsteady."""
+
+    after: float
+    unsteadiness: float
+
+
+NO_REST = Rest(after=math.inf, unsteadiness=0.0)
+
+
 class Control(NamedTuple):
     stop: float  # s
     steps: int  # the most to take
     fixed_step: float  # s, or 0 to adapt the step
     tolerance: float
     stops_when_overheated: bool
-    # After this time, the steps end at the first whose unsteadiness is below `rest`.
-    rests_after: float = math.inf
-    rest: float = 0.0
+    rest: Rest = NO_REST  # at which the steps end early
 
 
 @subroutine

@@ -114,7 +114,7 @@ def advance(
             if follows_pressure(duct, now):
                 now.next_step = min(now.next_step, longest_wave_step(duct, step.new))
             old += 1
-            is_at_rest = now.time > control.rests_after and now.unsteadiness < control.rest
+            is_at_rest = now.time > control.rest.after and now.unsteadiness < control.rest.unsteadiness
             if is_at_rest or (now.overheat > 1 and control.stops_when_overheated):
                 break
     return old - 1
