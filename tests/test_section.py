@@ -12,7 +12,7 @@ from pysub.chf.heat_balance import local_chf, tube_chf
 from pysub.chf.learned.coordinates import Tubes
 from pysub.chf.learned.model import learned_part
 from pysub.chf.model import ChfModel
-from pysub.chf.ranges import in_range, range_warning
+from pysub.chf.ranges import in_range, range_warnings
 from pysub.chf.registry import LEARNED, get_model
 from pysub.chf.section import Correction, as_round_tubes
 from pysub.errors import ModelError
@@ -156,7 +156,7 @@ def test_the_interval_widens_with_unfamiliar_geometry():
 def test_an_untested_geometry_is_out_of_range_and_says_why(name, channel, reason):
     model, point = get_model(name), channel.replace(quality=0.2, heat_flux=1e6)
     assert not in_range(model, point).any()
-    assert reason in range_warning(model, point)
+    assert reason in range_warnings(model, point)[0]
 
 
 @pytest.mark.parametrize(("name", "channel"), [("bowring", ROUND), ("ml", ROUND), ("ml", ANNULUS)])

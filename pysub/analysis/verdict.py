@@ -14,10 +14,11 @@ from pysub.chf.default import DEFAULT_MODEL
 from pysub.chf.heat_balance import critical_tube
 from pysub.chf.margin import Margin, by_surfaces, clears, could_limit, node_dnbr
 from pysub.chf.model import ChfModel
-from pysub.chf.ranges import in_range, range_warning, states_a_range
+from pysub.chf.ranges import in_range, range_depends_on_power, range_warnings, states_a_range
 
 # Nodes with a heat-balance DNBR above this multiple of the least are not searched for other minima.
 _CONTENDERS = 1.25
+_DIRECT_IS_OUTSIDE = "the DNBR by heat balance is in range, but not that by direct substitution"
 
 
 class Verdict(NamedTuple):
@@ -31,7 +32,7 @@ class Verdict(NamedTuple):
 def undecided(margin: Margin) -> Array:
     """Return the nodes at which the model abstains and that no valid node downstream speaks for."""
     abstaining = margin.heated & np.isnan(margin.dnbr)
-    if not abstaining.any():
+    if not np.count_nonzero(abstaining):
         return abstaining
     # A node with no liquid left is in crisis whatever the model says, which tells nothing about those upstream.
     return abstaining & could_limit(margin, ~np.isnan(margin.dnbr) & (margin.nodes["quality"] < 1))
@@ -52,60 +53,78 @@ def abstention(model: ChfModel, nodes: Conditions, least: float) -> str | None:
 
 def verdicts(faces: Array, model: ChfModel, method: str, margin: Margin, with_intervals: bool) -> list[Verdict]:
     """Judge each row of a margin: one a duct, or the limiting step of a transient."""
-    count, nodes = len(margin.dnbr), margin.nodes
-    ranked = np.fmin(margin.dnbr, np.inf)
-    surface, node = np.divmod(ranked.reshape(count, -1).argmin(axis=1), ranked.shape[-1])
-    limiting = (np.arange(count), surface, node)
-    least = ranked[limiting]
+    ranked, nodes = np.fmin(margin.dnbr, np.inf), margin.nodes
+    count, surfaces, length = ranked.shape
+    # A place counts the nodes of all rows together.
+    starts, in_row = np.arange(0, ranked.size, surfaces * length), ranked.reshape(count, -1).argmin(axis=1)
+    limiting = starts + in_row
+    least = ranked.take(limiting)
 
     # The other minima are sought among the contenders, which `firsts` divides by row.
     if count == 1 and goes_in_blocks(ranked.shape):
         deciding = partial(_deciding, model, method, with_intervals, least)
-        contending = by_surfaces(deciding, margin, model, "Judging the margin")["contending"]
+        contending = by_surfaces(deciding, margin, model, "Judging the margin")["contending"].ravel()
     else:
-        contending = _contending(margin, ranked, least)
+        contending = _contending(margin, ranked, least).ravel()
     contending[limiting] = True
-    contenders = nodes.select(contending)
-    places = np.flatnonzero(contending)
-    firsts = np.searchsorted(places, limiting[0] * ranked[0].size)
-    chosen = np.searchsorted(places, np.ravel_multi_index(limiting, ranked.shape))
-    used = as_used(model, contenders, ranked[contending], method)
-    inside = in_range(model, used)[chosen]
+    (places,) = contending.nonzero()
+    contenders, firsts, chosen = nodes.take(places), places.searchsorted(starts), places.searchsorted(limiting)
+    used = as_used(model, contenders, ranked.take(places), method)
+    inside = in_range(model, used)
+    doubts = _range_doubts(model, used, inside, chosen)
 
-    figures = {"min_dnbr": least, "min_dnbr_height": faces[limiting[0], node + 1]}
-    direct = None
+    figures = {"min_dnbr": least}
     if method == "direct":
         figures["min_dnbr_direct"] = least
     elif model.basis != "profile":
-        direct = _direct_minima(model, contenders, firsts, inside)
-        ceiling = np.inf if margin.ceiling is None else margin.ceiling[limiting]
-        figures["min_dnbr_direct"] = np.where(direct.is_withheld, np.nan, np.fmin(direct.dnbr, ceiling))
-    if with_intervals and (least < np.inf).any():
-        lowest = np.fmin.reduceat(distribution.dnbr_quantiles(model, contenders), firsts, axis=1)
-        figures |= _interval_figures(np.where(least < np.inf, lowest, np.nan), least)
+        direct, direct_doubts = _direct_minima(model, contenders, firsts, inside)
+        if margin.ceiling is not None:
+            direct = np.fmin(direct, margin.ceiling.take(limiting))
+        for row in direct_doubts.keys() - doubts.keys():
+            if not model.form("local"):  # the direct form is only inferred, from another tube, and so is withheld
+                direct[row] = np.nan
+            else:
+                doubts[row] = f"{_DIRECT_IS_OUTSIDE}: {direct_doubts[row]}"
+        figures["min_dnbr_direct"] = direct
+    summaries = _by_row(figures)
+    if with_intervals and np.count_nonzero(least < np.inf):
+        _add_intervals(summaries, np.fmin.reduceat(distribution.dnbr_quantiles(model, contenders), firsts, 1), least)
+    if model.parts and model.basis != "profile":
+        parts = {name: np.asarray(each, float)[chosen] for name, each in model.call(model.parts, contenders).items()}
+        for summary, own in zip(summaries, _by_row(parts), strict=False):
+            summary["chf_parts"] = own
 
-    open_nodes, has_range = undecided(margin), states_a_range(model)
-    parts = model.call(model.parts, contenders) if model.parts and model.basis != "profile" else {}
-    is_open = open_nodes.reshape(count, -1).sum(axis=1).tolist()
+    problems, has_range, caveat = _abstentions(model, margin, least), states_a_range(model), model.record.get("caveat")
     found = []
-    for duct, row in enumerate(zip(*(values.tolist() for values in figures.values()), strict=True)):
-        problem = abstention(model, nodes.select(duct).select(open_nodes[duct]), row[0]) if is_open[duct] else None
-        if problem or row[0] == np.inf:
-            found.append(Verdict({}, [], problem=problem))
+    for row, (summary, place) in enumerate(zip(summaries, in_row.tolist(), strict=True)):
+        if problems.get(row) or summary["min_dnbr"] is None:
+            found.append(Verdict({}, [], problem=problems.get(row)))
             continue
-        summary, at, warnings = dict(zip(figures, map(_reported, row), strict=True)), int(chosen[duct]), []
-        if has_range and not inside[duct]:
-            warnings.append(range_warning(model, used.select(at)))
-        elif has_range and direct and direct.is_outside[duct]:
-            reason = range_warning(model, direct.used.select(int(direct.at[duct])))
-            warnings.append(f"the DNBR by heat balance is in range, but not that by direct substitution: {reason}")
+        (surface, node), warnings = divmod(place, length), [doubts[row]] if has_range and row in doubts else []
+        summary["min_dnbr_height"] = faces.item(row, node + 1)
         summary["in_range"] = not warnings if has_range else None
-        if caveat := model.record.get("caveat"):
+        if caveat:
             warnings.append(f'"{model.name}" is unvalidated: {caveat}')
-        if parts:
-            summary["chf_parts"] = {name: _reported(float(values[at])) for name, values in parts.items()}
-        found.append(Verdict(summary, warnings, int(surface[duct]), int(node[duct])))
+        found.append(Verdict(summary, warnings, surface, node))
     return found
+
+
+def _abstentions(model: ChfModel, margin: Margin, least: Array) -> dict[int, str | None]:
+    """Return for each row with undecided nodes why it has no result, unless it has one."""
+    if not np.count_nonzero(open_nodes := undecided(margin)):
+        return {}
+    return {
+        row: abstention(model, margin.nodes.select(row).select(open_nodes[row]), float(least[row]))
+        for row in np.flatnonzero(open_nodes.any(axis=(1, 2))).tolist()
+    }
+
+
+def _range_doubts(model: ChfModel, points: Conditions, inside: Array, chosen: Array) -> dict[int, str]:
+    """Return by row why the point that is chosen for it is outside the model's range, where it is."""
+    if np.count_nonzero(inside) == len(inside):
+        return {}
+    (rows,) = (~inside[chosen]).nonzero()
+    return dict(zip(rows.tolist(), range_warnings(model, points.take(chosen[rows])), strict=True))
 
 
 def _contending(margin: Margin, ranked: Array, least: Array) -> Array:
@@ -116,59 +135,60 @@ def _deciding(model: ChfModel, method: str, with_intervals: bool, least: Array, 
     """Return only those contenders in a block of surfaces that have its least of some figure."""
     ranked, deciding = np.fmin(block.dnbr, np.inf), np.full(block.dnbr.shape, False)
     if ranked.min() <= _CONTENDERS * least[0] and (contending := _contending(block, ranked, least)).any():
-        contenders, figures = block.nodes.select(contending), [ranked[contending]]
+        places = np.flatnonzero(contending)
+        contenders, figures = block.nodes.take(places), [ranked.take(places)]
         if method != "direct" and model.basis != "profile":
             figures.append(node_dnbr(model, contenders, "direct"))
         if with_intervals:
             figures += [*distribution.dnbr_quantiles(model, contenders)]
-        deciding.flat[np.flatnonzero(contending)[np.fmin(figures, np.inf).argmin(axis=1)]] = True
+        deciding.flat[places[np.fmin(figures, np.inf).argmin(axis=1)]] = True
     return {"contending": deciding}
 
 
-class _Direct(NamedTuple):
-    """The least DNBR by direct substitution in each row, beside one by heat balance."""
+def _direct_minima(
+    model: ChfModel, contenders: Conditions, firsts: Array, inside: Array
+) -> tuple[Array, dict[int, str]]:
+    """Return the least DNBR by direct substitution in each row, and by row why that is out of range, where it is.
 
-    dnbr: Array
-    at: Array  # its place among the contenders
-    used: Conditions
-    is_outside: Array  # the model's range, although the heat balance's is inside
-    is_withheld: Array
-
-
-def _direct_minima(model: ChfModel, contenders: Conditions, firsts: Array, balance_is_inside: Array) -> _Direct:
-    """An inlet model's direct form is only inferred, from another tube. Out of range, that inference is withheld."""
-    used = as_used(model, contenders, contenders["heat_flux"], "direct")
-    is_inferred = model.form("local") is None
-    dnbr = node_dnbr(model, contenders, "direct", used if is_inferred else None)
+    `inside` says which contenders are in range by heat balance.
+    """
+    tubes = None if model.form("local") else critical_tube(model, contenders)
+    dnbr = node_dnbr(model, contenders, "direct", tubes)
     least = np.fmin.reduceat(dnbr, firsts)
+    if not np.count_nonzero(inside):
+        return least, {}
+    if tubes or range_depends_on_power(model):
+        inside = in_range(model, tubes or contenders)
+    if np.count_nonzero(inside) == len(inside):
+        return least, {}
     places = np.arange(len(dnbr))
     is_least = dnbr == least[firsts.searchsorted(places, side="right") - 1]
     at = np.maximum(np.maximum.reduceat(places * is_least, firsts), firsts)
-    is_outside = balance_is_inside & np.isfinite(least)
-    if is_outside.any():
-        is_outside &= ~in_range(model, used)[at]
-    return _Direct(least, at, used, is_outside & ~np.bool_(is_inferred), is_outside & is_inferred)
+    doubts = _range_doubts(model, tubes or contenders, inside, at)
+    return least, {row: doubt for row, doubt in doubts.items() if math.isfinite(least[row])}
 
 
-def _interval_figures(quantiles: Array, least: Array) -> dict[str, Array]:
-    """Describe the minimum DNBR's distribution, from its quantiles by (level, case)."""
+def _add_intervals(summaries: list[dict[str, Any]], quantiles: Array, least: Array) -> None:
+    """Describe the minimum DNBR's distribution, from its quantiles by (level, row)."""
     # Whatever lowered the DNBR below the model's own value, such as complete evaporation, lowers its bound too.
-    quantiles = quantiles * np.minimum(1, least / quantiles[distribution.LOWER_95])
-    mean, std = distribution.mean_and_std(quantiles)
-    return {
-        "min_dnbr_lower_95": quantiles[distribution.LOWER_95],
-        "min_dnbr_mean": mean,
-        "min_dnbr_std": std,
-        "min_dnbr_quantiles": quantiles.T,
-        "crisis_probability": distribution.crisis_probability(quantiles),
-    }
+    quantiles = quantiles * np.minimum(1.0, least / quantiles[distribution.LOWER_95])
+    means, stds = distribution.mean_and_std(quantiles)
+    for summary, own, mean, std in zip(summaries, quantiles.T.tolist(), means.tolist(), stds.tolist(), strict=True):
+        if math.isfinite(bound := own[distribution.LOWER_95]):
+            summary["min_dnbr_lower_95"] = bound
+        if math.isfinite(mean):
+            summary["min_dnbr_mean"], summary["min_dnbr_std"] = mean, std
+            summary["min_dnbr_quantiles"] = dict(zip(distribution.LEVEL_NAMES, own, strict=True))
+            summary["crisis_probability"] = distribution.crisis_probability(own)
 
 
-def _reported(value: float | list[float]) -> Any:
-    """Return a figure, or a list of quantiles by level, as the summary holds it: None unless finite."""
-    if isinstance(value, list):
-        return dict(zip(distribution.LEVEL_NAMES, value, strict=True)) if math.isfinite(sum(value)) else None
-    return value if math.isfinite(value) else None
+def _by_row(figures: dict[str, Array]) -> list[dict[str, Any]]:
+    """Return each row's figures as a summary holds them: None unless finite."""
+    summaries: list[dict[str, Any]] = [{} for _ in range(len(next(iter(figures.values()), ())))]
+    for name, values in figures.items():
+        for summary, value in zip(summaries, values.tolist(), strict=True):
+            summary[name] = value if math.isfinite(value) else None
+    return summaries
 
 
 def as_used(model: ChfModel, nodes: Conditions, dnbr: Array, method: str) -> Conditions:
@@ -178,6 +198,8 @@ def as_used(model: ChfModel, nodes: Conditions, dnbr: Array, method: str) -> Con
     """
     if method == "direct":
         return nodes if model.form("local") else critical_tube(model, nodes)
+    if not range_depends_on_power(model):
+        return nodes
     ratio = np.where(np.isfinite(dnbr), dnbr, 1.0)
     quality = nodes["inlet_quality"] + ratio * (nodes["quality"] - nodes["inlet_quality"])
     return nodes.replace(quality=quality, heat_flux=ratio * nodes["heat_flux"])

@@ -56,7 +56,8 @@ UNITS = {
 
 # A uniformly heated round tube is described by these.
 TUBE = ("diameter", "heated_length", "pressure", "mass_flux", "inlet_subcooling")
-_AT_THE_EXIT = {"quality", "heat_flux"}  # the conditions that change with the power, in one and the same tube
+_AT_THE_EXIT = {"quality", "heat_flux"}
+WITH_THE_POWER = {*_AT_THE_EXIT, "homogeneous_void"}  # the conditions that change with it, in one and the same tube
 _ZERO, _ONE, _INFINITY = np.array([0, 1, np.inf])
 
 Found = TypeVar("Found")
@@ -165,7 +166,8 @@ class Conditions:
         changed = self._successor(self.given | _as_floats(changes))
         if changes.keys() <= _AT_THE_EXIT:
             changed._of_tubes, changed._known = self._of_tubes, self._known.copy()
-            changed._known.pop("homogeneous_void", None)
+            for name in WITH_THE_POWER:
+                changed._known.pop(name, None)
             changed._known |= changed.given
         return changed
 
@@ -207,11 +209,11 @@ class Conditions:
     def flux_for(self, quality: ArrayLike) -> Array:
         """Return the uniform heat flux that brings this tube's exit to a quality: the heat balance."""
         rise = quality * self["latent_heat"] + self["inlet_subcooling"]
-        return self["mass_flux"] * rise / (4 * self["length_ratio"])
+        return self["mass_flux"] * rise / (4.0 * self["length_ratio"])
 
-    def quality_at(self, heat_flux: ArrayLike) -> Array:
+    def quality_at(self, heat_flux: Values) -> Array:
         """Return this tube's exit quality under a uniform heat flux."""
-        rise = 4 * self["length_ratio"] * heat_flux / self["mass_flux"]
+        rise = 4.0 * self["length_ratio"] * heat_flux / self["mass_flux"]
         return (rise - self["inlet_subcooling"]) / self["latent_heat"]
 
 

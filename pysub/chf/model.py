@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 import numpy as np
 
 from pysub.arrays import Array
-from pysub.chf.conditions import UNITS, Conditions, Section
+from pysub.chf.conditions import UNITS, WITH_THE_POWER, Conditions, Section
 from pysub.errors import ModelError, PysubError, unknown
 
 if TYPE_CHECKING:
@@ -159,7 +159,7 @@ def _without_ones(shape: tuple[int, ...]) -> list[int]:
 
 def basis_for(names: Collection[str]) -> Basis:
     """Return the basis of a formula that takes these conditions and states none."""
-    return "local" if {"quality", "heat_flux", "homogeneous_void"}.intersection(names) else "inlet"
+    return "local" if WITH_THE_POWER.intersection(names) else "inlet"
 
 
 def plausible(chf: Array) -> Array:

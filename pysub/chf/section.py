@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pysub.arrays import Array
+from pysub.arrays import Array, Values
 from pysub.chf.conditions import TUBE, Conditions, Section
 from pysub.chf.smoothing import level_off, smooth_ramp, smooth_step
 
@@ -19,7 +19,7 @@ CONDITIONS = (*TUBE, "latent_heat", "hydraulic_diameter", "section", "gap_ratio"
 _REFERENCE_DIAMETER = 0.01  # m
 # The scaling is held beyond the annuli that it was fitted to.
 _NARROWEST, _WIDEST = np.log(np.array([0.0045, 0.023]) / _REFERENCE_DIAMETER)
-_LEAST_HEATED_SHARE = 0.23
+_LOG_LEAST_HEATED_SHARE, _FULLY_HEATED = np.log(0.23), 1 - 1e-12
 _EDGE = 0.1  # in the logarithm, over which either levels off
 _ONSET_WIDTH = 0.03  # in quality
 _STRANDED_DECLINE = 0.5  # per unit of quality: the cold walls hold less of the liquid as it runs out
@@ -49,41 +49,68 @@ class Constants(NamedTuple):
 FITTED = Constants()
 
 
+class ToSection(NamedTuple):
+    """Gives a section's CHF in W/m2, when called with its similar tube's."""
+
+    inlet_quality: Array
+    tube_evaporation_flux: Array
+    evaporation_flux: Array
+    stranded_share: Array
+    resistance: Array
+    annular_quality: Values
+
+    def __call__(self, tube_chf: Array) -> Array:
+        burnt = tube_chf / self.tube_evaporation_flux
+        if np.count_nonzero(self.stranded_share):
+            # Equation 2. Once the flow is annular, some of the liquid runs on the cold walls and cools nothing.
+            to_dry, beyond_onset = 1.0 - self.inlet_quality, self.inlet_quality - self.annular_quality
+            at_inlet = smooth_ramp(beyond_onset, _ONSET_WIDTH)
+            annular_rise = smooth_ramp(beyond_onset + burnt * to_dry, _ONSET_WIDTH) - at_inlet
+            burnt = burnt - self.stranded_share / to_dry * annular_rise * (1.0 - 0.5 * _STRANDED_DECLINE * annular_rise)
+        chf = burnt * self.evaporation_flux
+        return chf / (1.0 + self.resistance * chf)  # equation 3
+
+    def flat(self, shape: tuple[int, ...]) -> "ToSection":
+        """Return the same for the points of some conditions in one dimension. A scalar stays as it is."""
+        full = (each if each.shape in (shape, ()) else np.broadcast_to(each, shape) for each in self)
+        return ToSection(*[each.ravel() if each.ndim else each for each in full])
+
+    def take(self, places: Array) -> "ToSection":
+        return ToSection(*[each[places] if each.ndim else each for each in self])
+
+
 class Correction:
     """Carries the CHF of uniformly heated channels to and from that of their similar round `tubes`."""
 
     def __init__(self, channels: Conditions, constants: Constants = FITTED) -> None:
-        self.channels, self._annular_quality = channels, constants.annular_quality
         diameter, vanes = channels["hydraulic_diameter"], vane_strength(channels)
-        share = np.minimum(channels["heated_share"], 1.0)
-        log_share = level_off(np.log(share), np.log(_LEAST_HEATED_SHARE), np.inf, _EDGE)
-        log_size = level_off(np.log(diameter / _REFERENCE_DIAMETER), _NARROWEST, _WIDEST, _EDGE)
-        cold_wall = log_share / (1 - _COLD_WALL_RELIEF * vanes * log_share)
-        length_factor = _gap_factor(channels["gap_ratio"]) * np.exp(  # equation 1
-            (constants.length_exponent - constants.gap_exponent * log_size) * cold_wall + constants.vane_credit * vanes
-        )
-        flow_factor = np.exp(constants.flow_exponent * cold_wall)
+        log_length, mass_flux = constants.vane_credit * vanes, channels["mass_flux"]
+        stranded_share: Values = np.float64(0)
+        if np.count_nonzero(channels["heated_share"] < _FULLY_HEATED):
+            share = np.minimum(channels["heated_share"], 1.0)
+            log_share = level_off(np.log(share), _LOG_LEAST_HEATED_SHARE, np.inf, _EDGE)
+            log_size = level_off(np.log(diameter / _REFERENCE_DIAMETER), _NARROWEST, _WIDEST, _EDGE)
+            cold_wall = log_share / (1 - _COLD_WALL_RELIEF * vanes * log_share)
+            log_length = log_length + (constants.length_exponent - constants.gap_exponent * log_size) * cold_wall
+            mass_flux = mass_flux * np.exp(constants.flow_exponent * cold_wall)
+            stranded_share = -np.expm1(constants.film_exponent * log_share)
+        length_factor = _gap_factor(channels["gap_ratio"]) * np.exp(log_length)  # equation 1
         self.tubes = Conditions(
             diameter=diameter,
-            heated_length=channels["length_ratio"] * diameter * length_factor,
+            heated_length=channels["length_ratio"] * (diameter * length_factor),
             pressure=channels["pressure"],
-            mass_flux=channels["mass_flux"] * flow_factor,
+            mass_flux=mass_flux,
             inlet_subcooling=channels["inlet_subcooling"],
             latent_heat=channels["latent_heat"],
         )
-        self._stranded_share = -np.expm1(constants.film_exponent * log_share)
-        self._resistance = 1e-6 * constants.lattice_resistance * is_lattice(channels)
-
-    def to_section(self, tube_chf: Array) -> Array:
-        """Return the section's CHF in W/m2, given its similar tube's."""
-        inlet = self.channels["inlet_quality"]
-        rise = tube_chf / self.tubes["evaporation_flux"] * (1 - inlet)
-        # Equation 2. Once the flow is annular, some of the liquid runs on the cold walls and cools nothing.
-        beyond_onset = inlet - self._annular_quality
-        annular_rise = smooth_ramp(beyond_onset + rise, _ONSET_WIDTH) - smooth_ramp(beyond_onset, _ONSET_WIDTH)
-        stranded = self._stranded_share * annular_rise * (1 - 0.5 * _STRANDED_DECLINE * annular_rise)
-        chf = (rise - stranded) / (1 - inlet) * self.channels["evaporation_flux"]
-        return chf / (1 + self._resistance * chf)  # equation 3
+        self.to_section = ToSection(
+            inlet_quality=channels["inlet_quality"],
+            tube_evaporation_flux=self.tubes["evaporation_flux"],
+            evaporation_flux=channels["evaporation_flux"],
+            stranded_share=stranded_share,
+            resistance=1e-6 * constants.lattice_resistance * is_lattice(channels),
+            annular_quality=np.float64(constants.annular_quality),
+        )
 
     def to_tube(self, section_chf: Array) -> Array:
         """Return the similar tube's CHF in W/m2, or NaN where it would have to evaporate more than all its flow."""
@@ -97,11 +124,13 @@ class Correction:
 
 
 def is_lattice(channels: Conditions) -> Array:
-    return (channels["section"] == Section.BUNDLE) | (channels["section"] == Section.LATTICE_CELL)
+    return (channels["section"] == int(Section.BUNDLE)) | (channels["section"] == int(Section.LATTICE_CELL))
 
 
 def vane_strength(channels: Conditions) -> Array:
     """Return 0 for bare rods, rising to 1 just behind a grid that mixes as vanes do. More mixing earns no more."""
+    if "mixing" not in channels.given:
+        return channels["mixing"]  # which is then 0
     return (  # equation 4
         smooth_step(channels["mixing"], _BARE_MIXING, _VANED_MIXING)
         * smooth_step(channels["mass_flux"], _NO_SWIRL, _FULL_SWIRL)

@@ -6,6 +6,7 @@ from pysub.arrays import Array
 from pysub.chf.conditions import Conditions, Section
 from pysub.chf.model import Ranges
 from pysub.chf.section import is_lattice, vane_strength
+from pysub.chf.smoothing import held
 
 # The ranges of the runs that it predicts well, rounded outwards. A bundle's are those of its subchannels.
 TESTED: dict[Section, Ranges] = {
@@ -43,23 +44,24 @@ _UNFAMILIAR_DISTANCE = 0.3  # in the logarithm, beyond the tested ranges
 def scatter(channels: Conditions) -> Array:
     """Return the standard deviation that the cross-section adds to the logarithm of the CHF. It is 0 in a tube."""
     section, lattice, vanes = channels["section"], is_lattice(channels), vane_strength(channels)
-    cold_wall = np.maximum(1 - channels["heated_share"], 0) / _COLD_SHARE_OF_ANNULI
-    low_flow = lattice * np.clip((_FULL_FLOW - channels["mass_flux"]) / (_FULL_FLOW - _LOW_FLOW), 0, 1)
-    unfamiliar = 1.0 - (section == Section.TUBE)
-    for kind, is_kind, credit in ((Section.ANNULUS, section == Section.ANNULUS, 1.0), (Section.BUNDLE, lattice, vanes)):
-        if is_kind.any():
+    cold_wall = np.maximum(1 - channels["heated_share"], 0.0) / _COLD_SHARE_OF_ANNULI
+    low_flow = lattice * held((_FULL_FLOW - channels["mass_flux"]) / (_FULL_FLOW - _LOW_FLOW), 0.0, 1.0)
+    unfamiliar, is_annulus = 1.0 - (section == int(Section.TUBE)), section == int(Section.ANNULUS)
+    for kind, is_kind, credit in ((Section.ANNULUS, is_annulus, 1.0), (Section.BUNDLE, lattice, vanes)):
+        if np.count_nonzero(is_kind * credit):
             unfamiliar = np.where(is_kind, 1 - credit * _familiarity(channels, kind), unfamiliar)
     return np.sqrt(
         (_COLD_WALL_SCATTER * cold_wall) ** 2
         + (_LATTICE_SCATTER * lattice) ** 2
-        + (_LOW_FLOW_SCATTER * low_flow) ** 2
         + (_UNTESTED_SCATTER * unfamiliar) ** 2
+        + (_LOW_FLOW_SCATTER * low_flow) ** 2
     )
 
 
 def _familiarity(channels: Conditions, section: Section) -> Array:
     """Return 1 inside a section's tested ranges, falling continuously to 0 far outside them."""
-    squares = np.zeros(channels.shape)
-    for name in ("heated_share", "hydraulic_diameter", "pressure", "mass_flux"):
-        squares += np.log(channels[name] / np.clip(channels[name], *TESTED[section][name])) ** 2
+    squares = sum(
+        np.log(channels[name] / held(channels[name], *TESTED[section][name])) ** 2
+        for name in ("heated_share", "hydraulic_diameter", "pressure", "mass_flux")
+    )
     return np.exp(-np.sqrt(squares) / _UNFAMILIAR_DISTANCE)

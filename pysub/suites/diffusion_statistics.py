@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from pysub.arrays import Array
+from pysub.chf.distribution import normal_scores
 from pysub.chf.learned.calibration import interpolate
-from pysub.chf.learned.diffusion import KNOTS, normal_scores
+from pysub.chf.learned.diffusion import KNOTS
 
 _PROBES = 2000
 LEVELS = (np.arange(100) + 0.5) / 100

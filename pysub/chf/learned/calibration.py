@@ -1,11 +1,12 @@
 """Prediction intervals, from the errors that a recipe made on test series left out of its training."""
 
 from dataclasses import dataclass
-from statistics import NormalDist
+from functools import lru_cache
 
 import numpy as np
 
 from pysub.arrays import Array
+from pysub.chf.distribution import held_levels, normal_scores
 
 # No data says how wrong the physical scaling is, so this is a judgement: the typical error in log CHF that each
 # factor of e beyond the data's range adds. It puts about 20% on the 95% interval of a 50 mm tube.
@@ -15,7 +16,9 @@ _LARGEST_SCALE = 0.3
 
 def error_predictors(held: Array, novelty: Array, fraction: Array) -> Array:
     """Return the rows in which the log of the typical error is linear."""
-    return np.array([np.ones(len(novelty)), np.log(np.maximum(novelty, 2)), np.log(1.1 - fraction), *held])
+    rows = np.empty((3 + len(held), len(novelty)))
+    rows[0], rows[1], rows[2], rows[3:] = 1.0, np.log(np.maximum(novelty, 2.0)), np.log(1.1 - fraction), held
+    return rows
 
 
 def log_odds(levels: Array) -> Array:
@@ -31,11 +34,11 @@ def interpolate(at: Array, knots: Array, values: Array) -> Array:
 
 def widen(quantiles: Array, median: Array, levels: Array, scatter: Array) -> Array:
     """Add an independent log-normal error to quantiles shaped (levels, points), in quadrature."""
-    scores = np.array([NormalDist().inv_cdf(level) for level in levels])[:, None]
+    scores = normal_scores(levels)[:, None]
     return median * np.exp(np.sign(scores) * np.hypot(np.log(quantiles / median), scores * scatter))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Calibration:
     coefficients: Array  # of `error_predictors`
     levels: Array
@@ -43,7 +46,7 @@ class Calibration:
 
     def scale(self, predictors: Array, distance: Array) -> Array:
         """Return the typical error in log CHF, given how far each point lies outside the data's range."""
-        scale = np.hypot(np.exp(self.coefficients @ predictors), _ERROR_PER_DISTANCE * distance)
+        scale = np.hypot(np.exp(self.coefficients.dot(predictors)), _ERROR_PER_DISTANCE * distance)
         return np.minimum(scale, _LARGEST_SCALE)
 
     def offsets(self, levels: Array, scale: Array, own: Array | float = 0.0) -> Array:
@@ -51,5 +54,11 @@ class Calibration:
 
         A diffusion model's `own` quantiles, of the scatter within a test series, are widened in quadrature.
         """
-        multiples = interpolate(log_odds(levels), log_odds(self.levels), self.multiples)
-        return np.sign(levels - 0.5)[:, None] * np.hypot(multiples[:, None] * scale, own)
+        signs, multiples = _signs_and_multiples(self, tuple(levels.tolist()))
+        return signs * np.hypot(multiples * scale, own)
+
+
+@lru_cache(maxsize=32)
+def _signs_and_multiples(calibration: Calibration, levels: tuple[float, ...]) -> tuple[Array, Array]:
+    odds = log_odds(held_levels(np.array(levels)))
+    return np.sign(odds)[:, None], interpolate(odds, log_odds(calibration.levels), calibration.multiples)[:, None]

@@ -8,11 +8,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 from math import cos, pi, sin
-from statistics import NormalDist
 
 import numpy as np
 
 from pysub.arrays import Array
+from pysub.chf.distribution import normal_scores
 from pysub.chf.learned.calibration import interpolate
 
 Denoiser = Callable[[Array, float], Array]
@@ -59,10 +59,6 @@ def sample_ancestral(denoiser: Denoiser, noise: Array, rng: np.random.Generator,
         if following > 0:
             state = state + variance**0.5 * rng.standard_normal(state.shape, dtype="f4")
     return state
-
-
-def normal_scores(levels: Array) -> Array:
-    return np.array([NormalDist().inv_cdf(level) for level in levels.tolist()])
 
 
 @dataclass(frozen=True)

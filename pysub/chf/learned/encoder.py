@@ -8,7 +8,7 @@ from pysub.arrays import Array
 from pysub.chf.conditions import Conditions
 from pysub.chf.formulas import get_formula
 from pysub.chf.heat_balance import tube_chf
-from pysub.chf.learned.coordinates import DIAMETER, EDGE, FLOW, LENGTH, PRESSURE, Box, Tubes, features
+from pysub.chf.learned.coordinates import DIAMETER, EDGE, FLOW, LENGTH, PRESSURE, Box, Tubes
 from pysub.chf.model import ChfModel
 from pysub.chf.smoothing import level_off, smooth_step
 
@@ -31,21 +31,20 @@ class Encoder:
         fading cannot reverse their trends."""
         if not self.fades:
             return 1.0
-        coordinates = tubes.coordinates()
-        excess = (coordinates - self.box.hold(coordinates))[[DIAMETER, PRESSURE, FLOW]]
+        place = tubes.placed_in(self.box)
+        excess = (place.coordinates - place.held)[[DIAMETER, PRESSURE, FLOW]]
         return np.exp(-np.square(excess / _FADING_DISTANCE).sum(axis=0))
 
     def __call__(self, tubes: Tubes) -> tuple[Array, Array]:
         """Return features and starting logits. Beyond the data a hybrid follows its base."""
-        coordinates = tubes.coordinates()
+        place = tubes.placed_in(self.box)
         if not self.base:
-            held, logit = self.box.similar_tube(coordinates)
-            return features(held), logit
+            return place.similar_tube()
         # A very short tube is scaled from a longer one, as without a base, or the corrected CHF could rise with length.
-        shortest = min(float(self.box.low[LENGTH, 0]), _SHORTEST_FOR_A_BASE)
-        shortfall = coordinates[LENGTH] - level_off(coordinates[LENGTH], shortest, np.inf, EDGE)
-        lengthened = tubes._replace(heated_length=tubes.heated_length * np.exp(-shortfall))
-        return features(self.box.hold(coordinates)), base_logit(self.base, lengthened) + shortfall
+        length, shortest = place.coordinates[LENGTH], min(float(self.box.low[LENGTH, 0]), _SHORTEST_FOR_A_BASE)
+        shortfall = length - level_off(length, shortest, np.inf, EDGE)
+        lengthened = tubes.replace(heated_length=tubes.heated_length * np.exp(-shortfall))
+        return place.features(), base_logit(self.base, lengthened) + shortfall
 
 
 def base_logit(base: ChfModel, tubes: Tubes) -> Array:
@@ -53,7 +52,7 @@ def base_logit(base: ChfModel, tubes: Tubes) -> Array:
     if not base.interpolates:
         # Correlations fall through zero at a two-phase inlet, where measured burnt fractions hardly change.
         inlet_quality = level_off(-tubes.inlet_subcooling / tubes.latent_heat, -np.inf, 0.0, edge=0.1)
-        tubes = tubes._replace(inlet_subcooling=-inlet_quality * tubes.latent_heat)
+        tubes = tubes.replace(inlet_subcooling=-inlet_quality * tubes.latent_heat)
     conditions = tubes.conditions()
     chf = tube_chf(base, conditions)
     if base.name != STAND_IN:

@@ -9,17 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pysub.arrays import Array
-from pysub.chf.learned.coordinates import (
-    DIAMETER,
-    FLOW,
-    LENGTH,
-    PRESSURE,
-    REDUCED_PRESSURE,
-    Box,
-    Tubes,
-    features,
-    local_scaling,
-)
+from pysub.chf.learned.coordinates import DIAMETER, FLOW, LENGTH, PRESSURE, REDUCED_PRESSURE, Box, Tubes
 from pysub.chf.learned.diffusion import Networks
 
 FEATURES = [DIAMETER, LENGTH, PRESSURE, FLOW, REDUCED_PRESSURE]  # none of which depends on the inlet
@@ -46,9 +36,8 @@ def curve_features(tubes: Tubes, box: Box) -> tuple[Array, Array]:
 
     The network gives the CHF over the latent heat, which is what the scaling beyond the data is stated in.
     """
-    coordinates = tubes.coordinates()
-    held = box.hold(coordinates)
-    return features(held)[FEATURES], local_scaling(coordinates - held) + np.log(tubes.latent_heat)
+    place = tubes.placed_in(box)
+    return place.features().take(FEATURES, axis=0), place.local_scaling() + np.log(tubes.latent_heat)
 
 
 @dataclass(frozen=True)
@@ -62,10 +51,11 @@ class LocalCurve:
     def of(cls, tubes: Tubes, box: Box, networks: Networks) -> "LocalCurve":
         inputs, offset = curve_features(tubes, box)
         outputs = networks("local", inputs)
-        return cls(outputs[0] + offset, np.logaddexp(0, outputs[1:]))
+        return cls(outputs[0] + offset, np.logaddexp(0.0, outputs[1:]))
 
     def __call__(self, quality: Array) -> Array:
-        return self.level - np.einsum("sp,sp->p", self.drops, steps_taken(quality))
+        """The last axis of `quality` is that of the tubes."""
+        return self.level - np.add.reduce(self.drops * steps_taken(quality[..., None, :]), axis=-2)
 
     def over_critical(self, critical_quality: Array, critical_flux: Array, beyond: Array, is_bent: bool) -> Array:
         """Return the CHF over `critical_flux`, at a quality that lies `beyond` the critical one of the heat balance.
@@ -74,7 +64,7 @@ class LocalCurve:
         this is s + m (1 - exp(-(s/m)^2)). So the curve is bent through that point, still falls, and is itself again
         a little way off. Unbent, it is s + m.
         """
-        at_crisis = self(critical_quality)
-        change, miss = self(critical_quality + beyond) - at_crisis, at_crisis - np.log(critical_flux)
-        kept = -np.expm1(-np.square(change) / (np.square(miss) + 1e-12)) if is_bent else 1.0
+        both = self(np.array([critical_quality, critical_quality + beyond]))
+        change, miss = both[1] - both[0], both[0] - np.log(critical_flux)
+        kept = -np.expm1(-change * change / (miss * miss + 1e-12)) if is_bent else 1.0
         return np.exp(change + kept * miss)

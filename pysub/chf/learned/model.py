@@ -4,14 +4,14 @@ import base64
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pysub.arrays import Array
 from pysub.chf import section_evidence
 from pysub.chf.conditions import Conditions, Section
-from pysub.chf.distribution import TWO_PHASE_INLET
+from pysub.chf.distribution import TWO_PHASE_INLET, with_median
 from pysub.chf.formulas import get_formula, model_names
 from pysub.chf.heat_balance import tube_chf, with_inlet_for
 from pysub.chf.learned.calibration import Calibration, error_predictors, widen
@@ -23,11 +23,10 @@ from pysub.chf.learned.local_curve import LocalCurve
 from pysub.chf.learned.onnx_file import OnnxFile
 from pysub.chf.model import ChfModel, Ranges
 from pysub.chf.registration import CORRELATIONS
-from pysub.chf.section import CONDITIONS, FITTED, Constants, Correction
+from pysub.chf.section import FITTED, Constants, Correction, ToSection
 from pysub.errors import InputError, ModelError
 
 _BLOCK = 8192  # tubes at a time, which bounds memory
-_MOST_EXTREME_LEVEL = 1e-9
 _SIMILAR_TUBE_TOLERANCE = 0.1  # a section is in range if its similar tube is within 10% of the training ranges
 # Once a correction has faded, the error is a correlation's, about 10%: the same as this far beyond the data.
 _BARE_BASE_DISTANCE = 1.5
@@ -123,8 +122,7 @@ class LearnedModel:
         beyond = quality - conditions.quality_at(chf.reshape(conditions.shape)).ravel()
 
         def over_critical(tubes: Tubes, in_tube: Array, beyond: Array) -> Array:
-            critical_quality = Conditions(**tubes._asdict()).quality_at(in_tube)
-            return self._curve(tubes).over_critical(critical_quality, in_tube, beyond, is_bent=has_inlet)
+            return self._curve(tubes).over_critical(tubes.quality_at(in_tube), in_tube, beyond, is_bent=has_inlet)
 
         return chf * _in_blocks(over_critical, similar.tubes, in_tubes, beyond)
 
@@ -132,37 +130,40 @@ class LearnedModel:
         return LocalCurve.of(tubes, self.encoder.box, self.networks)
 
     def _similar(self, conditions: Conditions) -> "_SimilarTubes":
-        return conditions.of_tubes((self, "similar"), partial(_SimilarTubes, constants=self.section_constants))
+        return conditions.of_tubes((self, "similar"), self._find_similar)
+
+    def _find_similar(self, channels: Conditions) -> "_SimilarTubes":
+        if not np.count_nonzero(channels["section"]):
+            return _SimilarTubes(Tubes.of(channels), None)
+        correction = Correction(channels, self.section_constants)
+        return _SimilarTubes(Tubes.of(correction.tubes, channels.shape), correction.to_section.flat(channels.shape))
 
     def _similar_chf(self, conditions: Conditions) -> Array:
         """A margin and its verdict ask several things about the same points, for which the network runs only once."""
+        return conditions.of_tubes((self, "chf"), self._find_similar_chf).ravel()
 
-        def find(conditions: Conditions) -> Array:
-            return _in_blocks(self.chf, self._similar(conditions).tubes).reshape(conditions.shape)
-
-        return conditions.of_tubes((self, "chf"), find).ravel()
+    def _find_similar_chf(self, conditions: Conditions) -> Array:
+        return _in_blocks(self.chf, self._similar(conditions).tubes).reshape(conditions.shape)
 
     def _section_quantiles(self, levels: Array, conditions: Conditions) -> Array:
-        levels, similar, chf = _held(levels), self._similar(conditions), self._similar_chf(conditions)
+        similar, chf = self._similar(conditions), self._similar_chf(conditions)
         if not similar.correction:
             return _in_blocks(partial(self._quantiles_about, levels), similar.tubes, chf)
-        with_median, channels = partial(self._quantiles_about, np.append(levels, 0.5)), similar.correction.channels
-        quantiles = similar.to_section(_in_blocks(with_median, similar.tubes, chf))
-        widened = widen(quantiles[:-1], quantiles[-1], levels, section_evidence.scatter(channels))
-        return np.minimum(widened, channels["evaporation_flux"])
+        in_tubes = _in_blocks(partial(self._quantiles_about, with_median(levels)), similar.tubes, chf)
+        quantiles, scatter = similar.to_section(in_tubes), np.empty(conditions.shape)
+        scatter[...] = section_evidence.scatter(conditions)
+        widened = widen(quantiles[:-1], quantiles[-1], levels, scatter.ravel())
+        return np.minimum(widened, similar.correction.evaporation_flux)
 
     def _section_interpolates(self, conditions: Conditions) -> Array:
-        return conditions.of_tubes((self, "inside"), self._are_inside).flatten()
-
-    def _are_inside(self, conditions: Conditions) -> Array:
         """A section has tested ranges of its own, so its similar tube need only lie within the training data's."""
         similar = self._similar(conditions)
         if not similar.correction:
-            return _in_blocks(self.interpolates, similar.tubes).reshape(conditions.shape)
-        inside = self.encoder.box.distance(similar.tubes.coordinates()) <= _SIMILAR_TUBE_TOLERANCE
-        if (is_round := similar.correction.channels["section"] == Section.TUBE).any():
+            return _in_blocks(self.interpolates, similar.tubes)
+        inside = similar.tubes.placed_in(self.encoder.box).distance() <= _SIMILAR_TUBE_TOLERANCE
+        if np.count_nonzero(is_round := conditions.full("section").ravel() == Section.TUBE.value):
             inside[is_round] = _in_blocks(self.interpolates, similar.tubes.select(is_round))
-        return inside.reshape(conditions.shape)
+        return inside
 
     def centre(self, tubes: Tubes) -> tuple[Array, Array]:
         """Return the regression network's burnt fraction, and the context that a diffusion model is given."""
@@ -178,9 +179,9 @@ class LearnedModel:
         return self.centre(tubes)[0] * tubes.evaporation_flux()
 
     def interpolates(self, tubes: Tubes) -> Array:
-        inside = self.density.covers(tubes.coordinates(), self.encoder.box)
-        is_two_phase = -tubes.inlet_subcooling > TWO_PHASE_INLET * tubes.latent_heat
-        if is_two_phase.any() and self._has_published_rows:
+        inside = self.density.covers(tubes.placed_in(self.encoder.box))
+        is_two_phase = tubes.inlet_subcooling < -TWO_PHASE_INLET * tubes.latent_heat
+        if np.count_nonzero(is_two_phase) and self._has_published_rows:
             conditions = tubes.conditions()
             for name, (low, high) in _TWO_PHASE_RANGES.items():
                 inside &= ~is_two_phase | ((low <= conditions[name]) & (conditions[name] <= high))
@@ -199,15 +200,14 @@ class LearnedModel:
 
     def error_terms(self, tubes: Tubes, chf: Array, levels: Array) -> tuple[Array, Array, Array]:
         """Return what a calibration works from: error predictors, distance beyond the data, and own quantiles."""
-        coordinates, box = tubes.coordinates(), self.encoder.box
-        held = box.hold(coordinates)
-        predictors = error_predictors(held, self.density.novelty(held), chf / tubes.evaporation_flux())
+        place = tubes.placed_in(self.encoder.box)
+        predictors = error_predictors(place.held, self.density.novelty_at(place), chf / tubes.evaporation_flux())
         own = self.scatter.about_median(self.centre(tubes)[1], levels) if self.scatter else np.zeros((1, len(chf)))
-        return predictors, box.distance(coordinates) + _BARE_BASE_DISTANCE * (1 - self.encoder.weight(tubes)), own
+        return predictors, place.distance() + _BARE_BASE_DISTANCE * (1 - self.encoder.weight(tubes)), own
 
     def quantiles(self, levels: Array, tubes: Tubes) -> Array:
         """Return quantiles of the CHF in W/m2 for a test series that training never saw, shaped (levels, points)."""
-        return self._quantiles_about(_held(levels), tubes, self.chf(tubes))
+        return self._quantiles_about(levels, tubes, self.chf(tubes))
 
     def _quantiles_about(self, levels: Array, tubes: Tubes, chf: Array) -> Array:
         assert self.calibration
@@ -222,16 +222,17 @@ class LearnedModel:
         return {"base": base, "correction": self.function(conditions) - np.nan_to_num(base)}
 
 
-class _SimilarTubes:
+class _SimilarTubes(NamedTuple):
     """The round tubes that stand for some channels."""
 
-    def __init__(self, channels: Conditions, constants: Constants) -> None:
-        is_round = not channels["section"].any()
-        self.correction = None if is_round else Correction(Conditions(**channels.flat(CONDITIONS)), constants)
-        self.tubes = Tubes.of(self.correction.tubes if self.correction else channels)
+    tubes: Tubes
+    correction: ToSection | None
+
+    def take(self, places: Array) -> "_SimilarTubes":
+        return _SimilarTubes(self.tubes.select(places), self.correction and self.correction.take(places))
 
     def to_section(self, chf: Array) -> Array:
-        return self.correction.to_section(chf) if self.correction else chf
+        return self.correction(chf) if self.correction else chf
 
 
 def learned_part(model: ChfModel) -> LearnedModel | None:
@@ -252,11 +253,7 @@ def _tested_sections(stored: dict[str, Any]) -> dict[Section, Ranges]:
 
 
 def _logistic(logit: Array) -> Array:
-    return 1 / (1 + np.exp(-logit, dtype=float))
-
-
-def _held(levels: Array) -> Array:
-    return np.minimum(np.maximum(levels, _MOST_EXTREME_LEVEL), 1 - _MOST_EXTREME_LEVEL)
+    return 1.0 / (1.0 + np.exp(-logit, dtype=float))
 
 
 def _in_blocks(method: Callable[..., Array], tubes: Tubes, *by_tube: Array) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 from pysub.arrays import Array
 from pysub.chf.conditions import Conditions
 from pysub.chf.heat_balance import coldest_inlet_flux, first_root, tube_chf
-from pysub.chf.learned.coordinates import FLOW, PRESSURE, Box, Tubes
+from pysub.chf.learned.coordinates import FLOW, PRESSURE, Box, Placement, Tubes
 from pysub.chf.learned.density import Density
 from pysub.chf.learned.diffusion import Networks, Scatter
 from pysub.chf.learned.onnx_file import OnnxFile
@@ -122,4 +122,4 @@ class QualityModel:
         return np.minimum(chf * np.exp(self.scatter(context, noise, rng)), coldest_inlet_flux(outlets))
 
     def interpolates(self, outlets: Conditions) -> Array:
-        return self.density.covers(outlet_coordinates(outlets), self.box)
+        return self.density.covers(Placement(outlet_coordinates(outlets), self.box))
