@@ -1,6 +1,5 @@
 """Type names for arrays, and typed records for the structured arrays that kernels work on."""
 
-from functools import cache
 from typing import Any, ClassVar, TypeVar, get_type_hints
 
 import numpy as np
@@ -34,11 +33,6 @@ _Element = TypeVar("_Element", bound=Record)
 Records = TypeAliasType("Records", Any, type_params=(_Element,))
 
 
-def copy_of(records: Any, times: int = 1) -> Any:
-    """Copy each row of contiguous records some `times`, as raw bytes: NumPy is many times slower field by field."""
-    return records.view(_bytes_of(records.itemsize)).repeat(times, axis=0).view(records.dtype)
-
-
-@cache
-def _bytes_of(size: int) -> np.dtype:
-    return np.dtype((np.void, size))
+def copy_of(records: Any) -> Any:
+    """Copy records as raw bytes, as `repeat` does. `copy` goes field by field, which is many times slower."""
+    return records.repeat(1, axis=0)

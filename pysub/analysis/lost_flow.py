@@ -103,11 +103,14 @@ def _stream_margin(
     plane_flow, mass_flux = _over_branches(view.problem, stream.flows), stream.channel["mass_flux"]
     remembered = None
     if (peak_feeds > _LOST_FLOW * plane_flow).any():
-        remembered = _remembered(view, stream, plane_flow, peak_feeds)
+        # A wet wall gives less heat for a moment as the flow falls, which must not read as margin either.
+        flux = np.maximum(stream.flux, stream.lasting_flux)
+        steady_flow = _steady_flow(view, stream, flux, plane_flow)
+        remembered = _remembered(view, stream.channel, flux, np.minimum(steady_flow, peak_feeds) / plane_flow)
     if model.film_rates:
         # A film has a memory of its own, so of the remembered channel it needs only the flux.
-        flux = np.maximum(stream.flux, stream.lasting_flux) if remembered else stream.flux
-        sustained = _by_surface(view, _steady_flow(view, stream, flux, plane_flow) / plane_flow)
+        steady_flow = steady_flow if remembered else _steady_flow(view, stream, stream.flux, plane_flow)
+        sustained = _by_surface(view, steady_flow / plane_flow)
         judged = stream.channel.replace(sustained=sustained, heat_flux=(remembered or stream.channel)["heat_flux"])
         stream = stream._replace(channel=carried(view, model, judged, films_before))
         remembered = remembered and stream.channel.replace(mass_flux=remembered["mass_flux"])
@@ -124,14 +127,12 @@ def _steady_flow(view: SurfaceView, stream: _Stream, flux: Array, plane_flow: Ar
     return heat / np.maximum(mean_rise, _LEAST_RISE)
 
 
-def _remembered(view: SurfaceView, stream: _Stream, plane_flow: Array, peak_feeds: Array) -> Conditions | None:
-    """Return the channel at the flow that its enthalpy still reflects, equation (24).
+def _remembered(view: SurfaceView, channel: Conditions, flux: Array, flow_ratio: Array) -> Conditions | None:
+    """Return the channel at the flow that its enthalpy still reflects, equation (24), or None if none has been lost.
 
-    That is at most the highest inlet flow so far. Return None if it is nowhere above the real flow.
+    `flow_ratio` is that flow, which is at most the highest inlet flow so far, over the real one.
     """
-    # A wet wall gives less heat for a moment as the flow falls, which must not read as margin either.
-    channel, flux = stream.channel, np.maximum(stream.flux, stream.lasting_flux)
-    ratio = _by_surface(view, np.minimum(_steady_flow(view, stream, flux, plane_flow), peak_feeds) / plane_flow)
+    ratio = _by_surface(view, flow_ratio)
     is_lost = ratio > _LOST_FLOW
     if not is_lost.any():
         return None

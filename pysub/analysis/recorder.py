@@ -84,7 +84,7 @@ class StateRecord:
     was_dry: bool = False
     rewet_time: float | None = None
     stride: int = 1
-    stored: tuple[Profiles, ...] = ()
+    stored: tuple[Profiles, ...] = ()  # steps that repeat a state have its one row for all their times
 
     def add(self, problem: Problem, block: States, figures: Profiles) -> None:
         """Take in consecutive steps, with the `node_figures` of each."""
@@ -114,8 +114,7 @@ class StateRecord:
         last = rows_of(self.stored[-1], slice(-1, None)) if self._has_last else profiles_of(problem, present, figures)
         times = times[self._rows_to_store(len(times), figures["dnbr"].size)]
         if len(times):
-            repeated = {name: values.repeat(len(times), axis=0) for name, values in last.items()}
-            self.stored += (repeated | {"time": times},)
+            self.stored += (last | {"time": times},)
 
     @property
     def _has_last(self) -> bool:
@@ -125,7 +124,7 @@ class StateRecord:
         """Count some more steps of `size` values, thin the history to make room, and return which of them to store."""
         room = max(_STORED_VALUES // size, min(_USUAL_STORED_STEPS, _MOST_STORED_VALUES // size), _FEWEST_STORED_STEPS)
         while (self.steps + count) // self.stride > room:
-            self.stored = ({name: values[::2].copy() for name, values in joined(self.stored).items()},)
+            self.stored = ({name: values[::2].copy() for name, values in _in_full(self.stored).items()},)
             self.stride *= 2
         rows = slice(-self.steps % self.stride, None, self.stride)
         self.steps += count
@@ -133,7 +132,15 @@ class StateRecord:
 
     def profiles(self, problem: Problem, final: States, final_figures: Profiles) -> Profiles:
         """Return the stored steps, ending with the last."""
-        return joined(self.stored if self._has_last else (*self.stored, profiles_of(problem, final, final_figures)))
+        return _in_full(self.stored if self._has_last else (*self.stored, profiles_of(problem, final, final_figures)))
+
+
+def _in_full(parts: tuple[Profiles, ...]) -> Profiles:
+    def at_each_time(part: Profiles) -> Profiles:
+        count = len(part["time"])
+        return {name: values if len(values) == count else values.repeat(count, axis=0) for name, values in part.items()}
+
+    return joined(tuple(map(at_each_time, parts)))
 
 
 def rows_of(profiles: Profiles, rows: slice) -> Profiles:

@@ -15,7 +15,7 @@ from pysub.analysis.films import node_figures
 from pysub.analysis.lost_flow import block_margin, branch_feeds
 from pysub.analysis.recorder import MarginRecord, StateRecord, joined, rows_of
 from pysub.analysis.rest import ends_at_rest, settled, unchanging
-from pysub.arrays import Array, Records, copy_of
+from pysub.arrays import Array, Records
 from pysub.chf.conditions import Conditions
 from pysub.chf.margin import Margin
 from pysub.chf.model import ChfModel
@@ -134,7 +134,7 @@ class Transient:
             return
         times = fixed_times(self.time, min(leg.stop, self.time + MAX_STEPS * leg.fixed_step), leg.fixed_step)
         self.states.repeat(leg.view.problem, self.present, self.figures, times)
-        before, self.wet = np.append(self.time, times)[-2], _twice(self.present)
+        before, self.wet = times[-2] if len(times) > 1 else self.time, _twice(self.present)
         self.wet.clock["time"], self.wet.clock["step"] = (before, times[-1]), times[-1] - before
 
     def _rejoin_real_water(self) -> int:
@@ -216,12 +216,12 @@ class Transient:
 
     def _judge(self, leg: Leg, block: States) -> tuple[Margin, Array]:
         """Return the margin in some steps of the wet run, and the flux at which its walls were judged."""
-        clock, shape, second_shape = block.clock[:, None, None], leg.heating.shape, leg.heating.second_shape
-        lasting_power, share = np.minimum(self.initial_power, clock["power"]), clock["reshaped_share"]
-        lasting_flux = lasting_power * (1 - share) * shape
+        shape, second_shape, is_powered = leg.heating.shape, leg.heating.second_shape, leg.heating.shape > 0
         if second_shape is not shape:
-            lasting_flux += lasting_power * share * second_shape
-        given = block.walls["flux"] * ((shape > 0) | (second_shape > 0))
+            is_powered = is_powered | (second_shape > 0)
+            shape = shape + block.clock["reshaped_share"][:, None, None] * (second_shape - shape)
+        lasting_flux = np.minimum(self.initial_power, block.clock["power"])[:, None, None] * shape
+        given = block.walls["flux"] * is_powered
         peak_feeds = np.maximum(np.maximum.accumulate(branch_feeds(leg.view.problem, block)), self.peak_feed)
         self.peak_feed = peak_feeds[-1]
         while True:
@@ -241,7 +241,7 @@ def _critical_flux(leg: Leg, margin: Margin, flux: Array, rows: slice) -> Array:
 
 
 def _twice(present: States) -> States:
-    return States(*[copy_of(part, 2) for part in present])
+    return States(*[part.repeat(2, axis=0) for part in present])
 
 
 def first_frames(steady: States, fixed_step: float) -> States:

@@ -94,8 +94,10 @@ def plan_step(boundaries: Records[Boundary], control: Control, before: Clock, no
 
 def fixed_times(start: float, stop: float, step: float) -> Array:
     """Return the times that `plan_step` reaches by fixed steps, where the boundaries have no row between."""
-    multiples = np.arange(math.floor(start / step + _SLACK) + 1, math.ceil(stop / step - _SLACK))
-    return np.append(multiples * step, stop)
+    first = math.floor(start / step + _SLACK) + 1
+    times = np.arange(first, max(math.ceil(stop / step - _SLACK), first) + 1.0) * step
+    times[-1] = stop
+    return times
 
 
 @kernel
