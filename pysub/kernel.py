@@ -14,7 +14,7 @@ import platformdirs
 from numba.core import event
 
 from pysub.compile_cache import CompileCache
-from pysub.whole_program import Callee, WholeCompiler
+from pysub.whole_program import Callee, Shared, WholeCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -24,7 +24,7 @@ _SHARED_KERNEL_FOLDERS = ("water", "closures", "solver")
 # Kernels never allocate. Without Numba's runtime (_nrt) they also skip reference counting on every array argument.
 # Of the fastmath flags, these reuse reciprocals and fuse multiplies; the others would break isnan.
 _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True, "fastmath": {"arcp", "contract", "nsz"}}
-_entry_points: set[object] = set()
+_cached_kernels: set[object] = set()
 
 
 def kernel(function: Function) -> Function:
@@ -47,18 +47,26 @@ def linear_algebra(function: Function) -> Function:
     return _callee(function, _nrt=True)
 
 
+def shared_subroutine(function: Function) -> Function:
+    """Compile a very large subroutine once for all the entry points that call it, and cache it on disk."""
+    return function if _numba.config.DISABLE_JIT else _cached(Shared(function, _OPTIONS | {"forceinline": False}))
+
+
 def _callee(function: Function, **options: bool) -> Any:
     return function if _numba.config.DISABLE_JIT else Callee(function, _OPTIONS | options)
 
 
 def entry_point(function: Function) -> Function:
     """Compile a kernel that Python calls: it releases the GIL and is cached on disk."""
-    compiled: Any = _numba.njit(function, nogil=True, pipeline_class=WholeCompiler, **_OPTIONS)
-    _entry_points.add(compiled)
-    folder = _cache_folder(Path(function.__code__.co_filename).parent)
-    if folder and not _numba.config.DISABLE_JIT:
+    compiled = _numba.njit(function, nogil=True, pipeline_class=WholeCompiler, **_OPTIONS)
+    return function if _numba.config.DISABLE_JIT else _cached(compiled)
+
+
+def _cached(compiled: Any) -> Any:
+    _cached_kernels.add(compiled)
+    if folder := _cache_folder(Path(compiled.py_func.__code__.co_filename).parent):
         users_folder, _numba.config.CACHE_DIR = _numba.config.CACHE_DIR, folder
-        compiled._cache = CompileCache(function)  # what `enable_caching` does, with a hardier cache
+        compiled._cache = CompileCache(compiled.py_func)  # what `enable_caching` does, with a hardier cache
         _numba.config.CACHE_DIR = users_folder
     return compiled
 
@@ -92,7 +100,7 @@ class _CompileNotice(event.Listener):
     given = False
 
     def on_start(self, compilation: Any) -> None:
-        if not self.given and compilation.data["dispatcher"] in _entry_points:
+        if not self.given and compilation.data["dispatcher"] in _cached_kernels:
             self.given = True
             logging.getLogger("pysub").warning("Compiling the solver for this machine; later runs reuse it.")
 

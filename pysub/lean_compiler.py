@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from numba.core import ir, itanium_mangler, typed_passes, types, untyped_passes
+from numba.core import ir, typed_passes, types, untyped_passes
 from numba.core.base import BaseContext
 from numba.core.compiler import Compiler
 from numba.core.compiler_machinery import FunctionPass, PassManager, register_pass
@@ -92,8 +92,8 @@ class LeanCompiler(Compiler):
         return [manager]
 
 
-def _remembering(owner: Any, name: str, key: Callable[..., Any]) -> tuple[Any, str, Any, Any]:
-    """Return one of Numba's functions, with a twin that works out each answer or refusal only once."""
+def _remembering(owner: Any, name: str, key: Callable[..., Any]) -> tuple[Any, str, Any]:
+    """Return where one of Numba's functions lives, and a twin of it that works out each answer or refusal once."""
     original, answers = getattr(owner, name), {}
 
     def twin(*arguments: Any) -> Any:
@@ -108,13 +108,12 @@ def _remembering(owner: Any, name: str, key: Callable[..., Any]) -> tuple[Any, s
             raise answer.with_traceback(None)
         return answer
 
-    return owner, name, original, twin
+    return owner, name, twin
 
 
 _TWINS = (
     _remembering(BaseFunction, "get_call_type", lambda function, _, args, kws: (function, *args, *dict(kws).items())),
     _remembering(BaseContext, "get_abi_sizeof", lambda _, kind: str(kind)),
-    _remembering(itanium_mangler, "_escape_string", lambda text: text),
     _remembering(types.Record, "__repr__", lambda kind: kind._code),
 )
 
@@ -122,13 +121,13 @@ _TWINS = (
 @contextmanager
 def hastened() -> Iterator[None]:
     """Put the twins in place, and collect less garbage. Numba's lock keeps any other compilation out meanwhile."""
-    thresholds = gc.get_threshold()
+    thresholds, previous = gc.get_threshold(), [(owner, name, getattr(owner, name)) for owner, name, _ in _TWINS]
     try:
         gc.set_threshold(thresholds[0] and max(thresholds[0], _OBJECTS_BETWEEN_COLLECTIONS), *thresholds[1:])
-        for owner, name, _, twin in _TWINS:
+        for owner, name, twin in _TWINS:
             setattr(owner, name, twin)
         yield
     finally:
         gc.set_threshold(*thresholds)
-        for owner, name, original, _ in _TWINS:
-            setattr(owner, name, original)
+        for owner, name, function in previous:
+            setattr(owner, name, function)

@@ -59,6 +59,11 @@ def _on_stack(builder: Any, value: Any) -> Any:
     return address
 
 
+def _names_one_element(array: Any, index: Any) -> bool:
+    is_plain = isinstance(array, types.Array) and array.is_c_contig and array.aligned
+    return is_plain and list(getattr(index, "types", [index])) == [types.intp] * array.ndim
+
+
 class LeanLower(Lower):
     """Each method handles the plain case, and leaves the rest to Numba."""
 
@@ -113,20 +118,31 @@ class LeanLower(Lower):
         return super().lower_call(resty, expr)
 
     def lower_getitem(self, resty: Any, expr: Any, value: Any, index: Any, signature: Any) -> Any:
-        kind, index_kind = self.typeof(value.name), signature.args[1]
-        axes = list(getattr(index_kind, "types", [index_kind]))
-        if not (
-            isinstance(kind, types.Array) and kind.is_c_contig and kind.aligned and axes == [types.intp] * kind.ndim
-        ):
+        kind, index_kind = signature.args
+        if not _names_one_element(kind, index_kind):
             return super().lower_getitem(resty, expr, value, index, signature)
-        builder, array, index = self.builder, self.loadvar(value.name), self._cast_var(index, index_kind)
-        offset = None
-        for axis, each in enumerate([index] if index_kind == types.intp else cgutils.unpack_tuple(builder, index)):
+        element = self.context.unpack_value(self.builder, kind.dtype, self._element_address(value, index, signature))
+        return self.context.cast(self.builder, element, kind.dtype, resty)
+
+    def lower_setitem(self, target_var: Any, index_var: Any, value_var: Any, signature: Any) -> None:
+        kind, index_kind, _ = signature.args
+        if not _names_one_element(kind, index_kind):
+            super().lower_setitem(target_var, index_var, value_var, signature)
+            return
+        address, value = self._element_address(target_var, index_var, signature), self._cast_var(value_var, kind.dtype)
+        if isinstance(kind.dtype, types.Record):  # which Numba would copy byte by byte
+            cgutils.raw_memcpy(self.builder, address, value, cgutils.intp_t(1), kind.dtype.size)
+        else:
+            self.context.pack_value(self.builder, kind.dtype, value, address)
+
+    def _element_address(self, array_var: Any, index_var: Any, signature: Any) -> Any:
+        builder, offset = self.builder, None
+        array, index = map(self._cast_var, (array_var, index_var), signature.args)
+        for axis, each in enumerate([index] if index.type == cgutils.intp_t else cgutils.unpack_tuple(builder, index)):
             length = builder.extract_value(array, [_SHAPE, axis])
             wrapped = builder.select(builder.icmp_signed("<", each, each.type(0)), builder.add(each, length), each)
             offset = wrapped if offset is None else builder.add(builder.mul(offset, length), wrapped)
-        address = builder.gep(builder.extract_value(array, _DATA), [offset])
-        return self.context.cast(builder, self.context.unpack_value(builder, kind.dtype, address), kind.dtype, resty)
+        return builder.gep(builder.extract_value(array, _DATA), [offset])
 
     def _calls(self, expr: Any, function: Any) -> bool:
         is_plain_call = isinstance(expr, ir.Expr) and expr.op == "call" and not expr.vararg

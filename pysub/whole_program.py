@@ -1,17 +1,19 @@
 """Makes Numba optimise each entry point once, together with everything that it calls.
 
-Left alone, Numba optimises and assembles every kernel by itself, and then again inside each caller up the chain. It
-also keeps each one's long list of arguments, most of which are the unused fields of some tuple of arrays.
+Left alone, Numba optimises and assembles every kernel by itself, and then again inside each caller up the chain.
 """
 
+import hashlib
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
+from importlib import import_module
 from typing import Any
 
 import llvmlite.binding as llvm
 import numba
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Flags
+from numba.core.funcdesc import default_mangler
 from numba.core.registry import CPUDispatcher
 from numba.core.types import unliteral
 
@@ -53,7 +55,9 @@ class _Whole(JITCodeLibrary):
 
     def finalize(self) -> None:
         self._exported = {each.name for each in self._final_module.functions if not each.is_declaration}
-        self._linking_libraries = _callers_first(self._linking_libraries)
+        called = _callers_first(self._linking_libraries)
+        self._reload_init.update(each.load for each in called if hasattr(each, "load"))
+        self._linking_libraries = [each for each in called if not hasattr(each, "load")]
         super().finalize()
 
     def _optimize_final_module(self) -> None:
@@ -93,12 +97,20 @@ class _Flags(Flags):
         return isinstance(other, _Flags) and self._values == other._values
 
 
+def _short_name(name: str, argument_types: Any, **tags: Any) -> str:
+    """Numba's own symbols spell out every argument's type, and would be most of the cached code."""
+    digest = hashlib.sha256(f"{argument_types}{tags}".encode()).hexdigest()
+    return default_mangler(name, (), abi_tags=[digest[:16]])
+
+
 class _PartCompiler(LeanCompiler):
     library: type[JITCodeLibrary] = _Part
+    symbol = staticmethod(_short_name)
 
     def compile_extra(self, func: Callable[..., Any]) -> Any:
         state = self.state
         state.flags, state.library = _Flags(state.flags), self.library(state.targetctx.codegen(), func.__qualname__)
+        state.targetctx.mangler = self.symbol
         state.library.enable_object_caching()
         return super().compile_extra(func)
 
@@ -111,13 +123,22 @@ class WholeCompiler(_PartCompiler):
             return super().compile_extra(func)
 
 
+class _SharedCompiler(WholeCompiler):
+    @staticmethod
+    def symbol(name: str, argument_types: Any, **tags: Any) -> str:
+        """The tags differ between processes, and a caller from the cache must find the name that it knows."""
+        return _short_name(name, argument_types)
+
+
 class Callee(CPUDispatcher):
     """A kernel that other kernels call. Called from Python, as in a test, it is compiled as an entry point."""
+
+    pipeline: type[_PartCompiler] = _PartCompiler
 
     def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
         self._options = options
         own = options | {"nopython": True, "no_cpython_wrapper": True}
-        super().__init__(function, locals={}, targetoptions=own, pipeline_class=_PartCompiler)
+        super().__init__(function, locals={}, targetoptions=own, pipeline_class=self.pipeline)
 
     def __call__(self, *arguments: Any, **named: Any) -> Any:
         return self._alone(*arguments, **named)
@@ -131,3 +152,17 @@ class Callee(CPUDispatcher):
         return super().get_call_template(
             [unliteral(each) for each in args], {name: unliteral(each) for name, each in dict(kws).items()}
         )
+
+
+class Shared(Callee):
+    """A callee that becomes machine code by itself. Its callers hold only its name, and load it before themselves."""
+
+    pipeline = _SharedCompiler
+
+    def add_overload(self, cres: Any) -> None:
+        super().add_overload(cres)
+        cres.library.load = partial(_load, self.py_func.__module__, self.py_func.__name__, cres.signature.args)
+
+
+def _load(module: str, name: str, argument_types: Any) -> None:
+    getattr(import_module(module), name).compile(argument_types)

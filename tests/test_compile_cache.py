@@ -11,7 +11,7 @@ import pysub
 from pysub.kernel import kernel_sources, sources_digest
 
 PACKAGE = Path(pysub.__file__).parent
-DECORATORS = {"entry_point", "kernel", "subroutine", "macro", "linear_algebra"}
+DECORATORS = {"entry_point", "kernel", "subroutine", "shared_subroutine", "macro", "linear_algebra"}
 SCRIPT = """
 from pysub.kernel import entry_point
 
@@ -86,9 +86,9 @@ def test_an_edit_to_a_callee_in_another_file_reaches_the_cached_entry_point(tmp_
 def run_script(tmp_path):
     (tmp_path / "script.py").write_text(SCRIPT)
 
-    def run(**options):
+    def run(*arguments, **options):
         environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
-        command = [sys.executable, tmp_path / "script.py"]
+        command = [sys.executable, tmp_path / "script.py", *arguments]
         return subprocess.run(command, env=environment, capture_output=True, text=True, **options).stdout.split()
 
     return run
@@ -120,3 +120,35 @@ def test_a_full_disk_under_the_cache_stops_no_run(run_script):
         "compiled",
     ]
     assert run_script() == ["2469.0", "compiled"]
+
+
+SHARING = """
+import sys
+from pysub.kernel import entry_point, shared_subroutine
+
+@shared_subroutine
+def scaled(value):
+    return 1234.5 * value
+
+@entry_point
+def more(value):
+    return scaled(value) + 1
+
+@entry_point
+def less(value):
+    return scaled(value) - 1
+
+for caller in map(globals().get, sys.argv[1:]):
+    print(caller(2.0))
+print(*(each.__name__ for each in (scaled, more, less) if each.stats.cache_misses))
+"""
+
+
+def test_a_shared_subroutine_is_compiled_once_for_all_its_callers_and_again_if_it_is_lost(tmp_path, run_script):
+    (tmp_path / "script.py").write_text(SHARING)
+    assert run_script("more") == ["2470.0", "scaled", "more"]
+    assert run_script("less", "more") == ["2468.0", "2470.0", "less"]
+    (file,) = tmp_path.rglob("*scaled*.nbc")
+    file.unlink()
+    assert run_script("less") == ["2468.0", "scaled"]
+    assert run_script("more", "less") == ["2470.0", "2468.0"]

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from pysub.kernel import kernel, subroutine
+from pysub.solver.state import Cell
 from pysub.solver.transient import Crisis
 
 pytestmark = pytest.mark.skipif(numba.config.DISABLE_JIT, reason="nothing is compiled")
@@ -39,6 +40,20 @@ def test_indices_from_either_end(order):
     block = np.arange(24.0).reshape(2, 3, 4).copy(order)
     for index in itertools.product(range(-2, 2), range(-3, 3), range(-4, 4)):
         assert elements(block, *index) == elements.py_func(block, *index)
+
+
+@kernel
+def shift_up(values):
+    for i in range(len(values)):
+        values[-1 - i] = values[max(-2 - i, -len(values))]
+
+
+@pytest.mark.parametrize("kind", [np.dtype(float), Cell.dtype])
+def test_numbers_and_records_are_copied_whole(kind):
+    values = np.arange(4.0 * kind.itemsize // 8).view(kind)
+    expected = values[[0, 0, 1, 2]]
+    shift_up(values)
+    assert values.tobytes() == expected.tobytes()
 
 
 @kernel

@@ -1,6 +1,6 @@
 """The water's part of a step: the march, and in a bundle the crossflows that agree with it."""
 
-from pysub.kernel import kernel, subroutine
+from pysub.kernel import kernel, shared_subroutine, subroutine
 from pysub.solver.crossflow import estimate_correction, largest_flux_change, refine_correction
 from pysub.solver.krylov import adopt_direction, combine, descend
 from pysub.solver.lateral import CORRECTION, LAST_CORRECTION, LAST_CROSSFLOW, REMAINDER, Lateral
@@ -18,7 +18,7 @@ _LARGEST_FLUX_CHANGE = 0.4  # of the mean, in one iteration
 _LEAST_MASS_FLUX = 5.0  # kg/m2/s: the tolerance shrinks no further as the flow stops
 
 
-@subroutine
+@shared_subroutine
 def solve_flow(
     duct: Duct, work: Workspace, lateral: Lateral | None, step: Step, tolerance: float, is_cautious: bool
 ) -> float:
