@@ -240,3 +240,30 @@ def test_a_dask_cluster_waits_for_workers_runs_plugins_and_survives_losing_one(c
             process.communicate()
     cli(*SWEEP, "-o", "local.csv")
     assert read("cluster.csv") == read("local.csv")
+
+
+def test_a_batch_that_is_refused_before_it_starts_leaves_no_file(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    with pytest.raises(pysub.InputError, match='"cluster" extra'):
+        pysub.batch(base=CASE, sweep={"nodes": [9, 10]}, output=tmp_path / "out.csv", scheduler="unused")
+    assert not list(tmp_path.iterdir())
+
+
+def test_floats_give_the_rows_that_their_text_does(tmp_path):
+    floats = {"P [MPa]": np.array([6.895, np.nan, np.inf, -1.0, 7.0]), "nodes": np.array([20, 30, 20, 20, np.nan])}
+    text = {"P [MPa]": ["6.8950", "", "inf", "-1.0", "7.0"], "nodes": ["20.0", "30.0", "20.0", "20.0", ""]}
+    frames = [pysub.batch(table, base=CASE, models="bowring") for table in (floats, text)]
+    pd.testing.assert_frame_equal(*frames)
+    assert frames[0]["status"].tolist() == ["ok", "ok", "invalid", "invalid", "ok"]
+    for name, table in (("floats.csv", floats), ("text.csv", text)):
+        pysub.batch(table, base=CASE, models="bowring", output=tmp_path / name)
+    assert read(tmp_path / "floats.csv") == read(tmp_path / "text.csv")
+
+
+def test_every_row_meets_every_point_in_order_across_chunks():
+    fluxes, peakings = np.linspace(1000, 2000, 61), [0.5, 0.6, 0.7]
+    base = pysub.load_case(CASE, {"nodes": 500})  # so that a chunk has 60 cases
+    frame = pysub.batch({"G [kg/m2/s]": fluxes}, base=base, sweep={"power.peaking": peakings}, models="bowring")
+    assert frame["inlet_mass_flux"].tolist() == pytest.approx(np.repeat(fluxes, 3))
+    assert frame["power.peaking"].tolist() == peakings * 61
+    assert (frame["min_dnbr"] * frame["power.peaking"]).to_numpy().reshape(-1, 3).std(axis=1).max() < 0.01

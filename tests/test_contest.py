@@ -68,7 +68,7 @@ def test_the_nrc_frame_has_the_published_split_and_cannot_alter_the_next():
 
 def test_a_slice_of_a_data_set_is_a_table_that_scores_as_the_suite_does(caplog, tmp_path):
     whole = pysub.validate("bennett", ["ml", "bowring"], output=tmp_path)
-    some = pysub.validate(pysub.load_dataset("bennett").drop(columns="has_dryout_height")[::4], "ml").to_dataframe()
+    some = pysub.validate(pysub.load_dataset("bennett")[::4], "ml").to_dataframe()
     np.testing.assert_allclose(some["ml_chf_W_m2"], whole.to_dataframe()["ml_chf_W_m2"][::4], rtol=1e-3)
     assert whole.scores.loc["bowring", "mape"] == pytest.approx(whole.summary["models"]["bowring"]["mean"])
     assert "OECD/NEA" in str(whole) and (tmp_path / "summary.json").exists() and "not used" not in caplog.text

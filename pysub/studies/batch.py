@@ -5,15 +5,20 @@ import json
 import logging
 import math
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice, product
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
 
 from pysub import __version__
 from pysub.analysis.critical_power import check_limit
 from pysub.analysis.model_choice import model_reference
+from pysub.arrays import Array
 from pysub.case.document import Document
 from pysub.case.loading import load_case
 from pysub.case.schema import Case, own_key
@@ -25,10 +30,12 @@ from pysub.progress import Progress, silent
 from pysub.results.spreadsheet import EXCEL_ROWS
 from pysub.results.table_file import write_table
 from pysub.studies.evaluation import OWN_LIMIT, Question, chunk_size
-from pysub.studies.job import REASONS_SHOWN, Item, Job
+from pysub.studies.job import REASONS_SHOWN, Chunk, Job
 from pysub.studies.journal import journal_for
 from pysub.studies.sweeps import read_sweeps
 from pysub.studies.workers import Pool, map_chunks
+from pysub.tables.block import Block
+from pysub.tables.cells import texts
 from pysub.tables.columns import OTHER_SECTIONS, RIVALS
 from pysub.tables.sources import MAX_ROWS, with_sheet
 from pysub.tables.table import Format, Table
@@ -37,6 +44,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Sweeps = Mapping[str, str | Sequence[object]]
+_ROWS_AT_ONCE = 1000
+_PADDED = re.compile(r"^0[0-9]", re.MULTILINE)
 
 
 class Tally(NamedTuple):
@@ -139,16 +148,10 @@ class Study:
         import pandas as pd
 
         header = self.job.header()
-        frames = [
-            pd.DataFrame(rows, columns=header)
-            for rows in map_chunks(self.job.rows, self._chunks(0), self.chunks, pool, self.models)
-        ]
-        frame = pd.concat(frames, ignore_index=True)
-        for position in range(len(header)):
-            column = frame.iloc[:, position]
-            is_input = position < header.index("status")
-            if is_input or column.dtype == object:
-                frame.isetitem(position, _as_numbers(column.mask(column == "") if is_input else column))
+        parts = map_chunks(self.job.arrays, self._chunks(0), self.chunks, pool, self.models)
+        columns, inputs = map(np.concatenate, zip(*parts, strict=True)), header.index("status")
+        frame = pd.DataFrame({k: _typed(values, k < inputs) for k, values in enumerate(columns)}, copy=True)
+        frame.columns = pd.Index(header)  # in which a title may come twice
         if self._index is not None and self.table:
             rows = self._index[len(self._index) - self.table.size :]  # less any row of units
             if not self.sweeps and self.row_count == self.size:
@@ -212,14 +215,26 @@ class Study:
             *(figure for each in self.sweeps if each.heading.name == "model" for figure in each.figures),
         }
         if self.table and (column := self.table.format.columns.get("model")):
-            named |= {cells[column.position] for _, cells in self.table.rows()}
+            named |= {
+                cell for block in self.table.blocks(_ROWS_AT_ONCE) for cell in texts(block.columns[column.position])
+            }
         return {model_reference(name or None, base) for name in named}
 
-    def _chunks(self, first: int) -> Iterator[list[Item]]:
-        rows = self.table.rows() if self.table else iter([(0, list[str]())])
-        figures = [each.figures for each in self.sweeps]
-        items = islice(((row, point) for row in rows for point in product(*figures)), first * self.chunk, None)
-        return iter(lambda: list(islice(items, self.chunk)), [])
+    def _chunks(self, first: int) -> Iterator[Chunk]:
+        return islice(self._all_chunks(), first, None)
+
+    def _all_chunks(self) -> Iterator[Chunk]:
+        """A block of as many rows as a chunk has cases makes a whole number of chunks, one for each point."""
+        counts = [len(each.figures) for each in self.sweeps]
+        for block in self.table.blocks(self.chunk) if self.table else [Block([0], [], [False])]:
+            shape = (len(block.numbers), *counts)
+            size = math.prod(shape)
+            for start in range(0, size, self.chunk):
+                rows, *points = np.unravel_index(np.arange(start, min(start + self.chunk, size)), shape)
+                figures = [
+                    [each.figures[k] for k in own.tolist()] for each, own in zip(self.sweeps, points, strict=True)
+                ]
+                yield Chunk(block.take(rows.tolist()), figures)
 
     def _fingerprint(self) -> str:
         checksums = sorted((name, model.checksum) for name, model in (own_models() | self.models).items())
@@ -232,19 +247,23 @@ class Study:
             with open(self._table_file, "rb") as file:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
         elif self.table:
-            for row in self.table.rows():
-                digest.update(repr(row).encode())
+            for numbers, columns, is_too_wide in self.table.blocks(_ROWS_AT_ONCE):
+                cells = [each if isinstance(each, list) else each.tobytes() for each in columns]
+                digest.update(repr((numbers, cells, is_too_wide)).encode())
         return digest.hexdigest()
 
 
-def _as_numbers(column: "pd.Series") -> "pd.Series":
+def _typed(values: Array, is_input: bool) -> Any:
     """Return a column as numbers if all of it is numbers that survive the trip, so that an ID like 007 stays text."""
     import pandas as pd
 
-    present = column.dropna()
-    if len(present) and (isinstance(present.iloc[0], bool) or present.astype(str).str.match(r"0[0-9]").any()):
-        return column
-    try:
-        return pd.to_numeric(column)
-    except (ValueError, TypeError):
-        return column
+    if values.dtype == float:
+        return values
+    if is_input:
+        is_empty = values == ""
+        if not _PADDED.search("\n".join(values)):
+            with suppress(ValueError, TypeError):
+                return pd.to_numeric(np.where(is_empty, np.nan, values))
+        return pd.Series(values).mask(is_empty)
+    column = pd.Series(values.tolist())
+    return column.astype(float) if column.dtype == object and column.isna().all() else column

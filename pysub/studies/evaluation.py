@@ -1,7 +1,7 @@
 """Solves many cases together, so that one that fails does not stop the others."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,7 +19,7 @@ from pysub.chf.model import ChfModel
 from pysub.downloads import MissingDataError
 from pysub.errors import InputError, PysubError
 from pysub.solver.problem import Problem, joined
-from pysub.studies.variants import Changes, Meshed, Refused, mesh_variants
+from pysub.studies.variants import Meshed, Refused, Variants, mesh_variants
 
 OK, NO_RESULT, INVALID, FAILED = "ok", "no-result", "invalid", "failed"
 PARTIAL = "partial"  # of a row on which only some of several models are OK
@@ -64,7 +64,7 @@ def answer_all(cases: Sequence[Case], question: Question) -> list[list[Answer]]:
 
 
 def answer_variants(
-    base: Document, variants: Mapping[int, Changes], question: Question, chf_factors: Array | None = None
+    base: Document, variants: Variants, question: Question, chf_factors: Array | None = None
 ) -> dict[int, list[Answer]]:
     """Return an answer a model for each variant of a case, by its row. `chf_factors` multiply each row's CHF."""
     return _answer(mesh_variants(base, variants), question, chf_factors)

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from pysub.errors import InputError
+from pysub.errors import InputError, PysubError
 
 # These say nothing of the file's content, so it is kept.
 _OUTSIDE_CAUSES = (
@@ -60,12 +60,22 @@ def _checksum(index: int, tally: bytes, text: bytes) -> int:
 
 @contextmanager
 def journal_for(output: Path, fingerprint: str) -> Iterator[Journal]:
-    """Yield an output's journal, emptied if damaged or another study's, and remove it if the block succeeds."""
+    """Yield an output's journal, emptied if damaged or another study's, and remove it if the block succeeds.
+
+    It is also removed if the study is refused or fails before it has finished a chunk.
+    """
     path = output.with_name(f"{output.name}.partial")
     path.parent.mkdir(parents=True, exist_ok=True)
+    is_spent = False
     try:
         with closing(_open_or_replace(path, fingerprint)) as database:
-            yield Journal(database)
+            journal = Journal(database)
+            try:
+                yield journal
+                is_spent = True
+            except PysubError:
+                is_spent = not len(journal)
+                raise
     except sqlite3.Error as error:
         if _code(error) == sqlite3.SQLITE_BUSY:
             raise InputError(f"another study is writing {output}; wait for it, or choose another output") from None
@@ -74,7 +84,9 @@ def journal_for(output: Path, fingerprint: str) -> Iterator[Journal]:
                 f"cannot use {path}: {error}. The rows it holds are kept: the same command resumes from them"
             ) from None
         raise InputError(f"{path} was damaged during the study ({error}); the same command starts again") from None
-    path.unlink(missing_ok=True)
+    finally:
+        if is_spent:
+            path.unlink(missing_ok=True)
 
 
 def _open_or_replace(path: Path, fingerprint: str) -> sqlite3.Connection:

@@ -24,6 +24,7 @@ from pysub.errors import InputError, NoResultError, unknown
 from pysub.files import RECORD, StrPath, replacing
 from pysub.progress import Progress, silent
 from pysub.studies.evaluation import OK, Question, answer_variants, chunk_size
+from pysub.studies.variants import Setting, Variants
 from pysub.studies.workers import Pool, map_chunks
 
 FORMAT, FORMAT_VERSION = "pysub uncertainty", 1
@@ -69,22 +70,21 @@ class _Sampler(NamedTuple):
 
     def summaries(self, draws: Array) -> list[Summary | str]:
         """Return each sample's summary, or the reason that it has none."""
-        variants: dict[int, dict[str, Any]] = {row: {} for row in range(len(draws))}
-        chf_factors = None
+        settings, chf_factors = {}, None
         if self.model_error is not None and self.key != _DNBR:  # it acts through the run, by which walls it dries
             chf_factors = distribution.at_score(np.repeat(self.model_error[:, None], len(draws), 1), draws[:, -1])
         for each, column in zip(self.inputs, draws.T, strict=False):
             if each.key == CHF:
                 chf_factors = np.maximum(1 + each.size * column, _LEAST_CHF_FACTOR)
             else:
-                for changes, value in zip(variants.values(), each.values(column), strict=True):
-                    changes[each.key] = value
+                settings[each.key] = Setting.of(each.key, each.values(column))
+        variants = Variants(range(len(draws)), settings)
         answers = answer_variants(self.base, variants, self.question, chf_factors)
         return [
             answer.summary
             if answer.status == OK and (answer.summary[_DNBR] or self.key != _DNBR)
             else answer.reason or "an unheated channel has no DNBR"
-            for (answer,) in map(answers.__getitem__, variants)
+            for (answer,) in map(answers.__getitem__, variants.rows)
         ]
 
     def figures(self, draws: Array) -> Array:

@@ -25,6 +25,7 @@ from pysub.downloads import MissingDataError
 from pysub.errors import InputError
 from pysub.solver.problem import Problem
 from pysub.studies.evaluation import FAILED, INVALID, Answer, Question, answer_variants
+from pysub.studies.variants import Variants
 from pysub.suites.findings import Options
 from pysub.tables.problems import Problems
 
@@ -133,9 +134,9 @@ def replay_channels(measured: Measurements, models: Sequence[ChfModel], options:
     for first in range(0, len(data), _CASES_AT_ONCE):
         options.progress("Solving", first, len(data))
         rows = range(first, min(first + _CASES_AT_ONCE, len(data)))
-        variants = {row: measured.channels[row].changes | _readings(columns, row) for row in rows}
+        variants = Variants.of([measured.channels[row].changes | _readings(columns, row) for row in rows])
         found = answer_variants(geometry.BASE, variants, question)
-        answers += [found[row] for row in rows]
+        answers += [found[row] for row in variants.rows]
     options.progress("Solving", len(data), len(data))
     for number, (answer, *_) in zip(data.number.tolist(), answers, strict=True):
         if answer.status == INVALID:

@@ -82,7 +82,7 @@ def recognise(text: str) -> Heading | None:
     >>> recognise("P (bar)"), recognise("mass_flux_kg_m2s"), recognise("pressure_drop_Pa")
     (Heading(name='pressure', unit='bar'), Heading(name='mass_flux', unit='kg_m2s'), None)
     """
-    if len(text) > 100:
+    if len(text) > 100 or text[:1].isdigit():
         return None
     text = text.strip().lstrip("#").strip()
     text = re.sub(r"(?<=\w)%$", " %", text)

@@ -33,11 +33,14 @@ class Format(NamedTuple):
     def problem(self, number: int, column: Column, message: object) -> InputError:
         return InputError(f'{self.name}, row {number}, column "{column.title}": {message}')
 
+    def too_wide(self, number: int) -> InputError:
+        return InputError(
+            f"{self.name}, row {number}: there are more cells than headers; is there a comma inside a number?"
+        )
+
     def check_width(self, row: Row) -> None:
         if any(unmerged(row[1][len(self.titles) :])):
-            raise InputError(
-                f"{self.name}, row {row[0]}: there are more cells than headers; is there a comma inside a number?"
-            )
+            raise self.too_wide(row[0])
 
     def may_omit(self, column: Column) -> bool:
         """Return whether some rows can do without a column, as a round tube does without a rod beside an annulus."""
@@ -46,16 +49,19 @@ class Format(NamedTuple):
         return column.heading.name == "rod_diameter"
 
     def read(self, row: Row, column: Column) -> tuple[str, str]:
+        return self.read_cell(row[1][column.position], row[0], column)
+
+    def read_cell(self, cell: str, number: int, column: Column) -> tuple[str, str]:
         """Return a cell as a case would spell it: its figure or text, and its unit."""
-        cell, unit = row[1][column.position], column.heading.unit
+        unit = column.heading.unit
         if cell == UNCALCULATED:
-            raise self.problem(row[0], column, "this formula has no stored value; open the workbook and save it again")
-        if not (column.heading.quantities or unit or (column.may_be_number and _is_measure(cell))):
+            raise self.problem(number, column, "this formula has no stored value; open the workbook and save it again")
+        if not (unit or column.heading.quantities or (column.may_be_number and _is_measure(cell))):
             return cell, ""
         try:
             figure, own_unit = read_number(cell, self.decimal_mark)
         except ValueError as error:
-            raise self.problem(row[0], column, error) from None
+            raise self.problem(number, column, error) from None
         return figure, own_unit or unit
 
     def measure(self, row: Row, column: Column) -> tuple[float, units.Quantity]:

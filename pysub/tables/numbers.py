@@ -1,7 +1,13 @@
 """Numbers as spreadsheets write them, with either decimal mark and any digit grouping."""
 
+import math
 import re
 from collections.abc import Iterable
+
+import numpy as np
+
+from pysub.arrays import Array
+from pysub.tables.cells import Cells
 
 _PLAIN = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 _FIGURE = re.compile(
@@ -26,12 +32,20 @@ def decimal_mark(cells: Iterable[str], usual: str) -> str:
     """Return the decimal mark that the unambiguous cells use, or else the `usual` one; "" if they use both."""
     marks = set()
     for cell in cells:
-        if "," in cell or ("." not in marks and "." in cell):
+        commas, points = cell.count(","), cell.count(".")
+        if commas + points > 1 or (commas and "," not in marks) or (points and "." not in marks):  # it may be news
             figure = split_figure(cell)[0]
             if not _EITHER.fullmatch(figure) and re.search("[0-9]", figure):
                 grouped = _GROUPED.fullmatch(figure)
                 marks |= {".", ","} - {grouped[1]} if grouped else set(figure) & {".", ","}
     return "" if len(marks) > 1 else marks.pop() if marks else usual
+
+
+def plain_numbers(cells: Cells, mark: str) -> Array:
+    """Return the cells that are finite numbers just as they stand, and NaN for those that need `read_number`."""
+    if isinstance(cells, list):
+        cells = np.array([float(cell) if mark == "." and _PLAIN.fullmatch(cell) else math.nan for cell in cells])
+    return np.where(np.isfinite(cells), cells, np.nan)
 
 
 def read_number(cell: str, mark: str) -> tuple[str, str]:
@@ -42,6 +56,8 @@ def read_number(cell: str, mark: str) -> tuple[str, str]:
     """
     if mark == "." and _PLAIN.fullmatch(cell):
         return cell, ""
+    if mark == "," and "." not in cell and _PLAIN.fullmatch(figure := cell.replace(",", ".")):
+        return figure, ""
     figure, rest = split_figure(cell)
     if either := _EITHER.fullmatch(figure):
         if either[1] != mark:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TextIO
 
 import numpy as np
 
+from pysub.arrays import Array
 from pysub.errors import InputError, unknown
 from pysub.files import StrPath, not_utf8
 from pysub.tables.cells import as_text
@@ -46,6 +47,7 @@ class Source(NamedTuple):
     usual_mark: str = "."  # the decimal mark to assume if no number shows it; none after semicolons, a hint of commas
     sheet: str = ""
     other_sheets: tuple[str, ...] = ()  # those that the user may have meant too
+    arrays: tuple[Array, ...] = ()  # the columns below row 0, of a table in memory
 
 
 def with_sheet(table: Any, sheet: str | None) -> Any:
@@ -118,15 +120,19 @@ def in_memory(columns: Any) -> Source:
     try:
         with_units = getattr(columns, "attrs", {}).get("headers", {})  # as `load_dataset` leaves them
         headers = [str(with_units.get(header, header)) for header, _ in columns.items()]
-        arrays = np.broadcast_arrays(
-            *(np.atleast_1d(np.asarray(values, dtype=object)) for _, values in columns.items())
-        )
+        arrays = tuple(each.ravel() for each in np.broadcast_arrays(*(_array(values) for _, values in columns.items())))
     except (AttributeError, ValueError):
         raise InputError("a table is a file, a DataFrame, or a dict of equally long columns") from None
 
     def rows() -> Iterator[Row]:
         yield 0, headers
-        for number, cells in enumerate(zip(*(values.ravel() for values in arrays), strict=True), 1):
+        for number, cells in enumerate(zip(*arrays, strict=True), 1):
             yield number, [as_text(cell) for cell in cells]
 
-    return Source(rows)
+    return Source(rows, arrays=arrays)
+
+
+def _array(values: Any) -> Array:
+    """Only what is stored as floats becomes floats: a list may mix them with whole numbers and names."""
+    kind = getattr(values, "dtype", None)
+    return np.asarray(values, dtype=float if isinstance(kind, np.dtype) and kind.kind == "f" else object)

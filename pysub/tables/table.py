@@ -4,13 +4,16 @@ import logging
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import takewhile
+from itertools import chain, islice, takewhile
 from typing import Any
+
+import numpy as np
 
 from pysub.case import units
 from pysub.errors import InputError
 from pysub.tables import sources
-from pysub.tables.cells import UNCALCULATED, unmerged
+from pysub.tables.block import Block
+from pysub.tables.cells import UNCALCULATED, Cells, texts, unmerged
 from pysub.tables.columns import KINDS, RIVALS, Heading, is_unit, is_water, recognise
 from pysub.tables.format import Column, Format
 from pysub.tables.header import find_header
@@ -22,6 +25,7 @@ __all__ = ["CASE_KEYS", "Format", "Table"]
 
 CASE_KEYS = "any key of a case"
 
+_ROWS_PER_SCAN = 1000
 _STARTS_AS_NUMBER = re.compile(r"[+\u2212-]?[.,]?[0-9]")
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?]|#{2,})")  # such as #DIV/0!
 
@@ -59,7 +63,8 @@ class Table:
         ]
         self._untitled: set[int] = set()  # the positions that have values but no title
         self.format = Format(name, titles, columns, decimal_mark="")
-        self.format = self.format._replace(decimal_mark=decimal_mark(self._scan(), self._source.usual_mark))
+        mark = decimal_mark(chain.from_iterable(self._scan()), self._source.usual_mark)
+        self.format = self.format._replace(decimal_mark=mark)
         problems = Problems()
         for column in columns.values():
             with problems.collecting():
@@ -82,6 +87,16 @@ class Table:
             if number >= self._first and not (self._is_file and self._is_layout(cells)):
                 yield number, cells + [""] * (self._width - len(cells))
 
+    def blocks(self, size: int) -> Iterator[Block]:
+        """Yield the same rows by columns, `size` at a time."""
+        if arrays := self._source.arrays:
+            for start in range(self._first - 1, len(arrays[0]), size):
+                yield Block.of_arrays(arrays, slice(start, start + size), self._width)
+            return
+        rows = self.rows()
+        while some := list(islice(rows, size)):
+            yield Block.of_rows(some, self._width)
+
     def require(self, *groups: Sequence[str]) -> None:
         """Insist on a column from each group of names."""
         if missing := [group[0] for group in groups if not self.format.columns.keys() & set(group)]:
@@ -92,22 +107,22 @@ class Table:
     def _is_layout(self, cells: list[str]) -> bool:
         return not any(cells) or _is_comment(cells) or cells in (self._header[1], self._unit_row)
 
-    def _scan(self) -> Iterator[str]:
+    def _scan(self) -> Iterator[list[str]]:
         """Count the rows, refuse other fluids, and yield the cells that may hold numbers."""
         form, problems = self.format, Problems()
         numeric = [column.position for column in form.columns.values() if column.may_be_number]
         untitled = [position for position, title in enumerate(form.titles) if not title]
-        for number, cells in self.rows():
-            self.size += 1
+        for block in self.blocks(_ROWS_PER_SCAN):
+            self.size += len(block.numbers)
             if self.size > MAX_ROWS:
                 raise InputError(f"{form.name} has more than the limit of {MAX_ROWS:,} rows")
             for column in self._fluids:
-                if not is_water(fluid := cells[column.position]):
-                    problems.add(form.problem(number, column, f'pysub models light water alone, not "{fluid[:40]}"'))
-            if untitled:
-                own = unmerged(cells)
-                self._untitled.update(position for position in untitled if own[position])
-            yield from map(cells.__getitem__, numeric)
+                for number, fluid in zip(block.numbers, texts(block.columns[column.position]), strict=True):
+                    if not is_water(fluid):
+                        message = f'pysub models light water alone, not "{fluid[:40]}"'
+                        problems.add(form.problem(number, column, message))
+            self._untitled.update(position for position in untitled if any(unmerged(texts(block.columns[position]))))
+            yield from (_showing_mark(block.columns[position]) for position in numeric)
         problems.raise_any()
 
     def _check_unit(self, column: Column) -> None:
@@ -135,6 +150,11 @@ class Table:
         above = takewhile(lambda row: row[0] < self._header[0], self._source.rows())
         if numbers := [str(number) for number, cells in above if _has_number(cells[1:])]:
             log.warning(f"{name}: these rows lie above the header, and are not read: {', '.join(numbers)}")
+
+
+def _showing_mark(cells: Cells) -> list[str]:
+    """Floats count as numbers written with a point."""
+    return cells if isinstance(cells, list) else ["0.5"] * bool(np.isfinite(cells).any())
 
 
 def _has_number(cells: list[str]) -> bool:
