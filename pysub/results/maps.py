@@ -9,6 +9,7 @@ from pysub.arrays import Array
 from pysub.results.figures import RED, label
 from pysub.results.scales import widened
 from pysub.results.view import View
+from pysub.water.layout import ZERO_CELSIUS
 
 _DNBR_SHOWN = 2.0  # times the minimum
 _MOST_RODS_ACROSS = 50  # diameters
@@ -32,7 +33,7 @@ def _temperature_map(axes: Any, view: View) -> None:
     if quality.max() > 0 and np.ptp(kelvin) < _TEMPERATURE_SPAN:
         _map(axes, view, quality, "YlOrRd", "Exit quality", _QUALITY_SPAN)
     else:
-        _map(axes, view, kelvin - 273.15, "YlOrRd", "Exit temperature (°C)", _TEMPERATURE_SPAN)
+        _map(axes, view, kelvin - ZERO_CELSIUS, "YlOrRd", "Exit temperature (°C)", _TEMPERATURE_SPAN)
 
 
 def _dnbr_map(axes: Any, view: View) -> None:

@@ -14,6 +14,7 @@ from pysub.results.maps import MAPS
 from pysub.results.scales import CELSIUS, DNBR_SHOWN, dnbr_scale, span_at_least
 from pysub.results.view import View
 from pysub.results.wording import CALORIE_PER_GRAM, headline
+from pysub.water.layout import ZERO_CELSIUS
 from pysub.water.tables import Saturation
 
 Drawer = Callable[[Any, View], None]
@@ -102,16 +103,16 @@ def _quality_and_void(axes: Any, view: View) -> None:
 
 def _temperatures(axes: Any, view: View) -> None:
     wall = view.wall("wall_temperature")
-    axes.plot(view.z, wall - 273.15, color=RED, label="wall surface")
+    axes.plot(view.z, wall - ZERO_CELSIUS, color=RED, label="wall surface")
     highest = np.fmax.reduce(view.fields["wall_temperature"][:, view.surface])
     if (highest > wall + 1).any():
-        axes.plot(view.z, highest - 273.15, "--", color=RED, linewidth=1, label="its highest ever")
-    axes.plot(view.z, view.fluid("fluid_temperature") - 273.15, color=BLUE, label="water")
+        axes.plot(view.z, highest - ZERO_CELSIUS, "--", color=RED, linewidth=1, label="its highest ever")
+    axes.plot(view.z, view.fluid("fluid_temperature") - ZERO_CELSIUS, color=BLUE, label="water")
     if view.wall("dry").any():
         vapour = np.where(view.wall("dry"), view.fluid("vapour_temperature"), np.nan)
-        axes.plot(view.z, vapour - 273.15, color=ORANGE, label="vapour")
+        axes.plot(view.z, vapour - ZERO_CELSIUS, color=ORANGE, label="vapour")
     boiling = Saturation(view.fluid("pressure")).saturation_temperature
-    axes.plot(view.z, boiling - 273.15, ":", color=GREY, label="saturation")
+    axes.plot(view.z, boiling - ZERO_CELSIUS, ":", color=GREY, label="saturation")
     span_at_least(axes, 1.0)
     _along(axes, view, CELSIUS, f"Temperatures{view.when_on_rod}")
 
@@ -147,7 +148,7 @@ def _film_history(axes: Any, view: View) -> None:
 
 
 def _fuel_centre(axes: Any, view: View) -> None:
-    axes.plot(view.z, view.wall("inner_temperature") - 273.15, color=ORANGE)
+    axes.plot(view.z, view.wall("inner_temperature") - ZERO_CELSIUS, color=ORANGE)
     _along(axes, view, CELSIUS, f"Fuel centre{view.when_on_rod}")
 
 
@@ -159,7 +160,7 @@ def _fuel_temperatures(axes: Any, view: View) -> None:
     )
     step, surface, _ = view.hottest_fuel
     for name, style, colour, title in curves:
-        axes.plot(view.z, view.fields[name][step, surface] - 273.15, style, color=colour, label=title)
+        axes.plot(view.z, view.fields[name][step, surface] - ZERO_CELSIUS, style, color=colour, label=title)
     span_at_least(axes, 1.0)
     _along(axes, view, CELSIUS, f"Hottest fuel{view.when_hottest}", heated_only=True)
 
@@ -167,7 +168,7 @@ def _fuel_temperatures(axes: Any, view: View) -> None:
 def _radial_profile(axes: Any, view: View) -> None:
     step, _, node = view.hottest_fuel
     radii, temperatures = 1e3 * view.fields["radii"][step], view.fields["radial_temperature"][step, node]
-    axes.plot(radii, temperatures - 273.15, ".-", color=ORANGE)
+    axes.plot(radii, temperatures - ZERO_CELSIUS, ".-", color=ORANGE)
     span_at_least(axes, 1.0)
     label(axes, "Distance from the centre (mm)", CELSIUS, f"Across it at {view.z[node]:.3g} m{view.when_hottest}")
 

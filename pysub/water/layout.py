@@ -10,6 +10,7 @@ from pathlib import Path
 
 FILE = Path(__file__).with_name("if97.npz")
 
+ZERO_CELSIUS = 273.15
 CRITICAL_PRESSURE = 22.064e6
 MIN_PRESSURE = 0.02e6
 MAX_PRESSURE = 22.0e6
