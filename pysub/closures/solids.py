@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pysub.arrays import Array
+from pysub.water.layout import ZERO_CELSIUS
 
 FIRST_TEMPERATURE, TEMPERATURE_STEP, TEMPERATURES = 250.0, 10.0, 300
 REFERENCE_TEMPERATURE = 298.15  # at which a solid's enthalpy is zero
@@ -24,13 +25,13 @@ class Solid(NamedTuple):
 
 def _inconel_600(kelvin: Array) -> tuple[Array, Array]:
     """Fits to the Special Metals data sheet."""
-    t = kelvin - 273.15
+    t = kelvin - ZERO_CELSIUS
     return 14.572 + 1.3403e-2 * t + 3.4938e-6 * t**2, 441.3 + 0.20573 * t + 7.4021e-6 * t**2
 
 
 def _nimonic_80a(kelvin: Array) -> tuple[Array, Array]:
     """The Special Metals data sheet; only its room-temperature values could be checked."""
-    points = 273.15 + np.array([20, *range(100, 801, 100)])
+    points = ZERO_CELSIUS + np.array([20, *range(100, 801, 100)])
     conductivity = (11.2, 12.8, 14.4, 16.1, 17.8, 19.4, 20.8, 22.3, 24.5)
     specific_heat = (448, 469, 494, 519, 548, 573, 599, 628, 653)
     return np.interp(kelvin, points, conductivity), np.interp(kelvin, points, specific_heat)
@@ -55,12 +56,12 @@ def _uranium_dioxide(kelvin: Array) -> tuple[Array, Array]:
 
 def _aluminium(kelvin: Array) -> tuple[Array, Array]:
     """Alloy 6061. IAEA-TECDOC-643 (1992)."""
-    return np.full_like(kelvin, 167.0), 892 + 0.46 * (kelvin - 273.15)
+    return np.full_like(kelvin, 167.0), 892 + 0.46 * (kelvin - ZERO_CELSIUS)
 
 
 def _silicide_meat(kelvin: Array) -> tuple[Array, Array]:
     """U3Si2 in aluminium at 4.8 g of uranium a cm3, which is 80% silicide by mass. IAEA-TECDOC-643 (1992)."""
-    return np.full_like(kelvin, 50.0), 0.8 * (199 + 0.104 * (kelvin - 273.15)) + 0.2 * _aluminium(kelvin)[1]
+    return np.full_like(kelvin, 50.0), 0.8 * (199 + 0.104 * (kelvin - ZERO_CELSIUS)) + 0.2 * _aluminium(kelvin)[1]
 
 
 SOLIDS = {

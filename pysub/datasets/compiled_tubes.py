@@ -23,6 +23,7 @@ from pysub.datasets.compilations import (
 from pysub.datasets.nrc import load_nrc
 from pysub.datasets.repeats import repeats
 from pysub.datasets.tubes import TubeMeasurements
+from pysub.water.layout import ZERO_CELSIUS
 from pysub.water.tables import Saturation, liquid_enthalpy
 
 COMPILED_FILES = (ZHAO_FILE, CHFCALC_FILE, CELATA_FILE)
@@ -48,7 +49,6 @@ SOURCES = {
 }
 
 _WIDEST_NRC_TUBE = 0.016  # m
-_ZERO_CELSIUS = 273.15
 
 
 @cache
@@ -140,8 +140,8 @@ def _celata() -> TubeMeasurements:
     rows = celata_rows()
     diameter, pressure = 1e-3 * column(rows, "D_mm"), 1e6 * column(rows, "P_exit_Mpa")
     mass_flux, chf = column(rows, "G_kg/m2s"), 1e6 * column(rows, "qchf_MW/m2")
-    inlet_enthalpy = _enthalpy(1e6 * column(rows, "P_in_Mpa"), _ZERO_CELSIUS + column(rows, "Ti_c"))
-    exit_enthalpy = _enthalpy(pressure, _ZERO_CELSIUS + column(rows, "To_c"))
+    inlet_enthalpy = _enthalpy(1e6 * column(rows, "P_in_Mpa"), ZERO_CELSIUS + column(rows, "Ti_c"))
+    exit_enthalpy = _enthalpy(pressure, ZERO_CELSIUS + column(rows, "To_c"))
     water = Saturation(pressure)
     return _from_outlet_quality(
         names=["Celata"] * len(rows),

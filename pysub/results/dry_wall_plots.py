@@ -10,6 +10,7 @@ from pysub.arrays import Array
 from pysub.results.figures import BLUE, GREEN, RED, label
 from pysub.results.scales import CELSIUS
 from pysub.results.view import View
+from pysub.water.layout import ZERO_CELSIUS
 
 _CURVES = 4
 _COLOURS = colormaps["viridis"](np.linspace(0, 0.85, _CURVES))
@@ -30,7 +31,7 @@ def _fronts(axes: Any, view: View) -> None:
 
 
 def _at_heights(axes: Any, view: View) -> None:
-    celsius = view.fields["wall_temperature"][:, view.surface] - 273.15
+    celsius = view.fields["wall_temperature"][:, view.surface] - ZERO_CELSIUS
     nodes = _spread_by(np.gradient(view.time) @ view.fields["dry"][:, view.surface])
     for node, colour in zip(nodes, _COLOURS, strict=False):
         axes.plot(view.time, celsius[:, node], color=colour, label=f"{view.z[node]:.3g} m")
@@ -38,7 +39,7 @@ def _at_heights(axes: Any, view: View) -> None:
 
 
 def _at_times(axes: Any, view: View) -> None:
-    celsius = view.fields["wall_temperature"][:, view.surface] - 273.15
+    celsius = view.fields["wall_temperature"][:, view.surface] - ZERO_CELSIUS
     steps = _spread_by(np.gradient(view.time) * view.fields["dry"][:, view.surface].any(axis=1))
     for step, colour in zip(steps, _COLOURS, strict=False):
         axes.plot(view.z, celsius[step], color=colour, label=f"{view.time[step]:.3g} s")

@@ -9,6 +9,7 @@ from pysub.results.figures import BLUE, GREEN, GREY, ORANGE, RED, label
 from pysub.results.scales import CELSIUS, dnbr_scale, span_at_least
 from pysub.results.view import View
 from pysub.results.wording import power_unit
+from pysub.water.layout import ZERO_CELSIUS
 
 _EARLY = 0.03  # of the run. On an even axis, what happens within it is a spike
 
@@ -69,9 +70,9 @@ def _dnbr(axes: Any, view: View) -> None:
 
 
 def _temperatures(axes: Any, view: View) -> None:
-    axes.plot(view.time, view.highest("wall_temperature") - 273.15, color=RED, label="wall surface")
+    axes.plot(view.time, view.highest("wall_temperature") - ZERO_CELSIUS, color=RED, label="wall surface")
     if view.summary["peak_fuel_temperature"]:
-        axes.plot(view.time, view.highest("inner_temperature") - 273.15, "--", color=ORANGE, label="fuel centre")
+        axes.plot(view.time, view.highest("inner_temperature") - ZERO_CELSIUS, "--", color=ORANGE, label="fuel centre")
     span_at_least(axes, 1.0)
     against_time(axes, view, CELSIUS, "Peak temperature")
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from pysub.results.study_wording import commonest
+from pysub.water.layout import ZERO_CELSIUS
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
 _SHOWN = {
     "critical_power": ("Power (kW)", 1e-3, 0.0),
     "mass_flow_at_limit": ("Flow (kg/s)", 1.0, 0.0),
-    "inlet_temperature_at_limit": ("Inlet temperature (°C)", 1.0, -273.15),
+    "inlet_temperature_at_limit": ("Inlet temperature (°C)", 1.0, -ZERO_CELSIUS),
 }
 
 

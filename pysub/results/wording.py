@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+from pysub.water.layout import ZERO_CELSIUS
+
 Summary = dict[str, Any]
 CALORIE_PER_GRAM = 4186.8  # J/kg
 _METHODS = {"heat-balance": "heat balance", "direct": "direct substitution"}
@@ -86,7 +88,7 @@ def power_name(dnbr_limit: float) -> str:
 
 
 def _temperature(kelvin: float) -> str:
-    return f"{kelvin:.1f} K ({kelvin - 273.15:.1f} °C)"
+    return f"{kelvin:.1f} K ({kelvin - ZERO_CELSIUS:.1f} °C)"
 
 
 def _enthalpy(joules_per_kg: float) -> str:

@@ -1,6 +1,6 @@
 """The work that has a target. Calls from Python are held to one core, and timed by the processor's clock.
 
-Under each call that has a target is a case of its kind that played no part in tuning.
+Under each call that has a target are other cases of its kind, which show how far its figure carries.
 """
 
 import time
@@ -14,7 +14,7 @@ import pysub
 from validation.benchmark.commands import numba_floor
 from validation.benchmark.studies import random_tubes
 from validation.benchmark.timing import INPUTS, PYSUB, Row, against, call, command, example, one_core
-from validation.benchmark.tubes import START_UP
+from validation.benchmark.tubes import RAMP, START_UP
 
 _CASES = 3000
 _LONGEST_COMPILE = 15.0  # s
@@ -35,6 +35,7 @@ def _calls() -> Iterator[Row]:
     yield _in_states("A BWR's hot channel, likewise", run("bwr_hot_channel"))
     yield _in_states("The 20 s start-up at 0.1 s steps, with Bowring", run("bennett_001", START_UP, "bowring"), 4)
     yield _in_states("That of a PWR's hot channel", run("pwr_hot_channel", START_UP, "bowring"))
+    yield _in_states("A ramp of power in as many steps, which never comes to rest", run("bennett_001", RAMP, "bowring"))
     yield _in_states("`power_pulse.yaml`, which dries its wall", run("power_pulse"), 100)
     yield _in_states("`rod_ejection.yaml`, which does too", run("rod_ejection"))
     yield _in_states("`pwr_17x17.yaml` with the default model", run("pwr_17x17"), 250)

@@ -11,6 +11,11 @@ from validation.benchmark import baseline
 from validation.benchmark.timing import INPUTS, Row, Timing, against, call, duration, example
 
 START_UP: dict[str, object] = {"time": {"start": "cold", "end": "20 s", "step": "0.1 s"}}
+# The start-up is at rest from about 7 s, and its later steps are not solved. Every step of this ramp is.
+RAMP: dict[str, object] = {
+    "time": {"end": "20 s", "step": "0.1 s"},
+    "power.heat_flux": [["0 s", "300 kW/m2"], ["20 s", "700 kW/m2"]],
+}
 _PEER = Timing(1.17)  # DONJON's THM module on this case, measured once on another two-core machine
 
 
@@ -40,6 +45,10 @@ def rows() -> Iterator[Row]:
     what = f"The same, against SciPy's fastest method at an equal error in time of {accuracy:.2%}"
     yield Row(what, start_up, against(start_up, *baseline.fastest_at(accuracy)))
     yield Row("The same, reading every array too", call(lambda: pysub.run(fixed, "bowring").fields))
+    ramp = run("bowring", RAMP)
+    yield Row(
+        "A ramp of power in as many steps, which never comes to rest", ramp, against(ramp, "that start-up", start_up)
+    )
 
     yield Row("Critical power, default model", call(partial(pysub.critical_power, bennett)))
     coast = {"inlet.mass_flux": [["0 s", "1600 kg/m2/s"], ["20 s", "40 %"]], "time.end": "20 s"}
@@ -51,8 +60,8 @@ def rows() -> Iterator[Row]:
         timing = run("bowring", {"nodes": nodes})
         yield Row(f"Steady state on {nodes:,} nodes", timing, f"{duration(timing.seconds / nodes)} a node")
     for steps in (2000, 20_000):
-        timing = run("bowring", {"time": {"start": "cold", "end": "20 s", "step": f"{20 / steps} s"}})
-        yield Row(f"Start-up in {steps:,} steps", timing, f"{duration(timing.seconds / steps)} a step")
+        timing = run("bowring", RAMP | {"time": {"end": "20 s", "step": f"{20 / steps} s"}})
+        yield Row(f"The ramp in {steps:,} steps", timing, f"{duration(timing.seconds / steps)} a step")
 
     hot_channel = example("pwr_hot_channel")
     for model in BUILT_IN:

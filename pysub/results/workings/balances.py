@@ -12,7 +12,7 @@ from pysub.results.view import View
 from pysub.results.wording import power_unit
 from pysub.results.workings.geometry import HEADER, Step, step, wall_areas
 from pysub.solver.problem import NO_PUMP, Problem
-from pysub.water.layout import DENSITY, TEMPERATURE
+from pysub.water.layout import DENSITY, TEMPERATURE, ZERO_CELSIUS
 from pysub.water.tables import Saturation, liquid_property
 
 _PARTS = {
@@ -104,13 +104,13 @@ def water_table(view: View) -> TextTable:
     water = Saturation(pressure)
     rows = [
         ("Outlet pressure", pressure / 1e6, 5, "MPa"),
-        ("Saturation temperature", water.saturation_temperature - 273.15, 2, "°C"),
+        ("Saturation temperature", water.saturation_temperature - ZERO_CELSIUS, 2, "°C"),
         ("Enthalpy of saturated liquid, hf", water.liquid_enthalpy / 1e3, 2, "kJ/kg"),
         ("Latent heat, hfg", water.latent_heat / 1e3, 2, "kJ/kg"),
         ("Density of saturated liquid", water.liquid_density, 1, "kg/m³"),
         ("Density of saturated vapour", water.vapour_density, 3, "kg/m³"),
         ("Viscosity of saturated liquid", 1e6 * water.liquid_viscosity, 1, "µPa s"),
-        ("Inlet temperature", liquid_property(pressure, inlet, TEMPERATURE) - 273.15, 2, "°C"),
+        ("Inlet temperature", liquid_property(pressure, inlet, TEMPERATURE) - ZERO_CELSIUS, 2, "°C"),
         ("Density of the inlet's liquid, ρin", liquid_property(pressure, inlet, DENSITY), 1, "kg/m³"),
         ("Inlet subcooling, hf - hin", (water.liquid_enthalpy - inlet) / 1e3, 2, "kJ/kg"),
     ]

@@ -8,6 +8,7 @@ from pysub.arrays import Array
 from pysub.results.text_table import TextTable, fixed
 from pysub.results.view import View
 from pysub.results.wording import power_unit
+from pysub.water.layout import ZERO_CELSIUS
 
 _MOST_NODES_SHOWN, _TIMES_SHOWN = 200, 25
 _FLAGS = {True: "yes", False: "no", None: "-"}
@@ -16,7 +17,7 @@ _ON_A_PAGE = {
     "Pa": ("MPa", 1e-6, 0.0),
     "J/kg": ("kJ/kg", 1e-3, 0.0),
     "W/m2": ("kW/m²", 1e-3, 0.0),
-    "K": ("°C", 1.0, -273.15),
+    "K": ("°C", 1.0, -ZERO_CELSIUS),
     "kg/m2/s": ("kg/m²/s", 1.0, 0.0),
     "kg/m3": ("kg/m³", 1.0, 0.0),
 }

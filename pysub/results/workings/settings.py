@@ -23,6 +23,7 @@ from pysub.case.tube import Tube
 from pysub.chf.default import DEFAULT_MODEL, PLATE_MODEL
 from pysub.results.text_table import TextTable, figure
 from pysub.results.wording import Summary, power_unit
+from pysub.water.layout import ZERO_CELSIUS
 
 Row = tuple[str, str, str]  # a dotted key, its value and its source
 GIVEN, DEFAULT, OPTION = "given", "default", "option"
@@ -76,7 +77,7 @@ def _solved(case: Case, summary: Summary) -> Iterator[tuple[str, str]]:
     if summary.get("flow_ratio"):
         yield f"inlet.{case.inlet.flow_key}", f"given; the search used {summary['flow_ratio']:.6g} times it"
     if kelvin := summary.get("inlet_temperature_at_limit"):
-        yield f"inlet.{case.inlet.state_key}", f"given; the search used {kelvin - 273.15:.2f} degC in its place"
+        yield f"inlet.{case.inlet.state_key}", f"given; the search used {kelvin - ZERO_CELSIUS:.2f} degC in its place"
 
 
 def _rows(case: Case, section: Section, written: Any, prefix: str) -> Iterator[Row]:
