@@ -1,43 +1,61 @@
-"""Numba's cache on disk, made to compile again when a file is damaged and to carry on when it cannot be written."""
+"""Keeps compiled kernels on disk, one file for each set of argument types.
 
+Numba's own cache numbers its files through an index, which two first runs can mix up. It also trusts a damaged file,
+and first imports all that it can compile, SciPy included, which is a third of a short command.
+"""
+
+import hashlib
+import inspect
 import pickle
+import sys
 import zlib
+from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
-from numba.core.caching import CompileResultCacheImpl, FunctionCache
+import numba
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
 from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
+from pysub.errors import InputError
+from pysub.files import replacing
 
-class _Checksummed(CompileResultCacheImpl):
-    """Damaged machine code would crash, or give wrong numbers."""
-
-    def reduce(self, compiled: Any) -> tuple[bytes, int]:
-        content = dumps(super().reduce(compiled))
-        return content, zlib.crc32(content)
-
-    def rebuild(self, target_context: Any, payload: tuple[bytes, int]) -> Any:
-        content, checksum = payload
-        if zlib.crc32(content) != checksum:
-            raise ValueError("the cached code is damaged")
-        return super().rebuild(target_context, pickle.loads(content))
+_CHECKSUM_BYTES = 4
 
 
-class CompileCache(FunctionCache):
-    _impl_class = _Checksummed
+class CompileCache(NullCache):
+    def __init__(self, function: Callable[..., Any], folder: Path) -> None:
+        self._function, self._folder = function, folder
+        self._source = Path(inspect.getfile(function)).read_bytes()
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        """Numba's own first imports all that it can compile, SciPy included, which is a third of a short command."""
-        rtsys.initialize(target_context)
         try:
-            with self._guard_against_spurious_io_errors():
-                return self._load_overload(sig, target_context)
-        except Exception:  # unpickling a damaged file can raise anything
-            with suppress(OSError):
-                self.flush()  # a damaged index would stop the new code from being saved
+            stored = self._file(sig, target_context).read_bytes()
+        except OSError:
             return None
+        content = stored[_CHECKSUM_BYTES:]
+        if not content or not stored.startswith(_checksum(content)):  # damaged code would crash, or give wrong numbers
+            return None
+        rtsys.initialize(target_context)
+        return CompileResult._rebuild(target_context, *pickle.loads(content))
 
-    def save_overload(self, sig: Any, data: Any) -> None:
-        with suppress(Exception):  # a full disk, or a damaged index that cannot be replaced
-            super().save_overload(sig, data)
+    def save_overload(self, sig: Any, cres: Any) -> None:
+        if cres.library.has_dynamic_globals:  # it holds addresses that are this process's alone
+            return
+        content = dumps(cres._reduce())
+        # With nowhere to write, or a full disk, every process compiles.
+        with suppress(OSError, InputError), replacing(self._file(sig, cres.target_context)) as temporary:
+            temporary.write_bytes(_checksum(content) + content)
+
+    def _file(self, argument_types: Any, target_context: Any) -> Path:
+        function, processor = self._function, target_context.codegen().magic_tuple()
+        identity = (function.__module__, tuple(argument_types), processor, numba.__version__, sys.version)
+        digest = hashlib.sha256(repr(identity).encode() + self._source)
+        return self._folder / f"{function.__name__}-{digest.hexdigest()[:24]}.kernel"
+
+
+def _checksum(content: bytes) -> bytes:
+    return zlib.crc32(content).to_bytes(_CHECKSUM_BYTES, "big")

@@ -4,7 +4,6 @@ import hashlib
 import logging
 import os
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -21,9 +20,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _numba: Any = numba  # its stubs omit the options and settings used here
 _PACKAGE = Path(__file__).parent
 _SHARED_KERNEL_FOLDERS = ("water", "closures", "solver")
+_FAST_MATH = {"arcp", "contract", "nsz"}  # these reuse reciprocals and fuse multiplies; others would break isnan
 # Kernels never allocate. Without Numba's runtime (_nrt) they also skip reference counting on every array argument.
-# Of the fastmath flags, these reuse reciprocals and fuse multiplies; the others would break isnan.
-_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True, "fastmath": {"arcp", "contract", "nsz"}}
+_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True, "fastmath": _FAST_MATH}
 _cached_kernels: set[object] = set()
 
 
@@ -42,6 +41,11 @@ def subroutine(function: Function) -> Function:
     return _callee(function)
 
 
+def summation(function: Function) -> Function:
+    """Compile a subroutine that may add its terms in any order, which lets it add several at once."""
+    return _callee(function, fastmath={*_FAST_MATH, "reassoc"})
+
+
 def linear_algebra(function: Function) -> Function:
     """Compile a subroutine that multiplies matrices, for which Numba needs its runtime."""
     return _callee(function, _nrt=True)
@@ -52,7 +56,7 @@ def shared_subroutine(function: Function) -> Function:
     return function if _numba.config.DISABLE_JIT else _cached(Shared(function, _OPTIONS | {"forceinline": False}))
 
 
-def _callee(function: Function, **options: bool) -> Any:
+def _callee(function: Function, **options: Any) -> Any:
     return function if _numba.config.DISABLE_JIT else Callee(function, _OPTIONS | options)
 
 
@@ -64,10 +68,8 @@ def entry_point(function: Function) -> Function:
 
 def _cached(compiled: Any) -> Any:
     _cached_kernels.add(compiled)
-    if folder := _cache_folder(Path(compiled.py_func.__code__.co_filename).parent):
-        users_folder, _numba.config.CACHE_DIR = _numba.config.CACHE_DIR, folder
-        compiled._cache = CompileCache(compiled.py_func)  # what `enable_caching` does, with a hardier cache
-        _numba.config.CACHE_DIR = users_folder
+    function = compiled.py_func
+    compiled._cache = CompileCache(function, _cache_folder(Path(function.__code__.co_filename).parent))
     return compiled
 
 
@@ -87,13 +89,10 @@ def sources_digest(package: Path, own_folder: Path) -> str:
 
 
 @cache
-def _cache_folder(own_folder: Path) -> str | None:
-    """Name the cache after every source a kernel can call, because Numba notices changes to its own file alone."""
+def _cache_folder(own_folder: Path) -> Path:
+    """Name the cache after every source that a kernel can call, so that a change to any of them compiles it again."""
     root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("pysub")
-    path = os.path.join(root, f"kernels-{sources_digest(_PACKAGE, own_folder)[:16]}")
-    with suppress(OSError):
-        os.makedirs(path, exist_ok=True)
-    return path if os.access(path, os.W_OK) else None  # with nowhere to write, every process compiles
+    return Path(root, f"kernels-{sources_digest(_PACKAGE, own_folder)[:16]}")
 
 
 class _CompileNotice(event.Listener):

@@ -73,7 +73,6 @@ _PASSES = (
     untyped_passes.ReconstructSSA,
     typed_passes.NopythonTypeInference,
     typed_passes.PreLowerStripPhis,
-    typed_passes.AnnotateTypes,
     _LeanLowering,
     typed_passes.NoPythonBackend,
 )

@@ -59,11 +59,6 @@ def _on_stack(builder: Any, value: Any) -> Any:
     return address
 
 
-def _names_one_element(array: Any, index: Any) -> bool:
-    is_plain = isinstance(array, types.Array) and array.is_c_contig and array.aligned
-    return is_plain and list(getattr(index, "types", [index])) == [types.intp] * array.ndim
-
-
 class LeanLower(Lower):
     """Each method handles the plain case, and leaves the rest to Numba."""
 
@@ -119,14 +114,14 @@ class LeanLower(Lower):
 
     def lower_getitem(self, resty: Any, expr: Any, value: Any, index: Any, signature: Any) -> Any:
         kind, index_kind = signature.args
-        if not _names_one_element(kind, index_kind):
+        if not self._names_one_element(kind, index_kind):
             return super().lower_getitem(resty, expr, value, index, signature)
         element = self.context.unpack_value(self.builder, kind.dtype, self._element_address(value, index, signature))
         return self.context.cast(self.builder, element, kind.dtype, resty)
 
     def lower_setitem(self, target_var: Any, index_var: Any, value_var: Any, signature: Any) -> None:
         kind, index_kind, _ = signature.args
-        if not _names_one_element(kind, index_kind):
+        if not self._names_one_element(kind, index_kind):
             super().lower_setitem(target_var, index_var, value_var, signature)
             return
         address, value = self._element_address(target_var, index_var, signature), self._cast_var(value_var, kind.dtype)
@@ -134,6 +129,13 @@ class LeanLower(Lower):
             cgutils.raw_memcpy(self.builder, address, value, cgutils.intp_t(1), kind.dtype.size)
         else:
             self.context.pack_value(self.builder, kind.dtype, value, address)
+
+    def _names_one_element(self, array: Any, index: Any) -> bool:
+        if not (isinstance(array, types.Array) and array.is_c_contig and array.aligned):
+            return False
+        return (
+            list(getattr(index, "types", [index])) == [types.intp] * array.ndim and not self.context.enable_boundscheck
+        )
 
     def _element_address(self, array_var: Any, index_var: Any, signature: Any) -> Any:
         builder, offset = self.builder, None

@@ -2,9 +2,11 @@
 
 import os
 import sys
+import threading
 from collections.abc import Callable, Sequence
 from contextvars import copy_context
-from typing import TypeVar
+from functools import cache
+from typing import Any, TypeVar
 
 from pysub.progress import report
 
@@ -40,3 +42,36 @@ def in_parallel(
     finally:
         pool.shutdown(cancel_futures=True)
     return answers
+
+
+class _OneBlasThread:
+    """Holds BLAS to one thread while any thread is inside it.
+
+    A bundle's matrices are too small to share. NumPy and SciPy each have a pool, whose idle threads spin and so take
+    the cores from the other's and from the kernels.
+    """
+
+    _lock, _inside = threading.Lock(), 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._inside:
+                self._limit = _blas_libraries().limit(limits=1)
+            self._inside += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._inside -= 1
+            if not self._inside:
+                self._limit.restore_original_limits()
+
+
+@cache
+def _blas_libraries() -> Any:
+    import scipy.linalg.cython_blas  # noqa: F401 (the kernels' BLAS, which must be loaded to be found)
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+one_blas_thread = _OneBlasThread()

@@ -11,7 +11,7 @@ import pysub
 from pysub.kernel import kernel_sources, sources_digest
 
 PACKAGE = Path(pysub.__file__).parent
-DECORATORS = {"entry_point", "kernel", "subroutine", "shared_subroutine", "macro", "linear_algebra"}
+DECORATORS = {"entry_point", "kernel", "subroutine", "shared_subroutine", "macro", "summation", "linear_algebra"}
 SCRIPT = """
 from pysub.kernel import entry_point
 
@@ -95,17 +95,17 @@ def run_script(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("suffix", "damage"),
+    "damage",
     [
-        ("nbc", lambda content: b""),
-        ("nbi", lambda content: content[:40]),
-        ("nbc", lambda content: content.replace(struct.pack("d", 1234.5), struct.pack("d", 1234.0))),
+        lambda content: b"",
+        lambda content: content[:40],
+        lambda content: content.replace(struct.pack("d", 1234.5), struct.pack("d", 1234.0)),
     ],
-    ids=["empty code", "short index", "changed constant"],
+    ids=["empty", "cut short", "changed constant"],
 )
-def test_a_damaged_cache_is_compiled_again_and_mended(tmp_path, run_script, suffix, damage):
+def test_a_damaged_cache_is_compiled_again_and_mended(tmp_path, run_script, damage):
     assert run_script() == ["2469.0", "compiled"]
-    (file,) = tmp_path.rglob(f"*.{suffix}")
+    (file,) = tmp_path.rglob("*.kernel")
     file.write_bytes(damage(file.read_bytes()))
     assert run_script() == ["2469.0", "compiled"]
     assert run_script() == ["2469.0", "cached"]
@@ -148,7 +148,7 @@ def test_a_shared_subroutine_is_compiled_once_for_all_its_callers_and_again_if_i
     (tmp_path / "script.py").write_text(SHARING)
     assert run_script("more") == ["2470.0", "scaled", "more"]
     assert run_script("less", "more") == ["2468.0", "2470.0", "less"]
-    (file,) = tmp_path.rglob("*scaled*.nbc")
+    (file,) = tmp_path.rglob("scaled*")
     file.unlink()
     assert run_script("less") == ["2468.0", "scaled"]
     assert run_script("more", "less") == ["2470.0", "2468.0"]

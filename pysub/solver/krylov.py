@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pysub.arrays import Array
-from pysub.kernel import linear_algebra, subroutine
+from pysub.kernel import subroutine, summation
 
 _DEPENDENT = 1e-6  # a direction of which less than this is new adds only noise
 
@@ -25,9 +25,13 @@ def empty_directions(count: int, *shape: int) -> Directions:
     return Directions(moves=np.empty((count, *shape)), effects=np.empty((count, *shape)))
 
 
-@linear_algebra
+@summation
 def dot(first: Array, second: Array) -> float:
-    return float(np.dot(first.ravel(), second.ravel()))
+    total = 0.0
+    for i in range(first.shape[0]):
+        for j in range(first.shape[1]):
+            total += first[i, j] * second[i, j]
+    return total
 
 
 @subroutine

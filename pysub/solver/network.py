@@ -12,7 +12,7 @@ import numpy as np
 
 from pysub.arrays import Array
 from pysub.kernel import subroutine
-from pysub.threads import in_parallel
+from pysub.threads import in_parallel, one_blas_thread
 
 _MOST_MODES = 600  # about where the two ways cost the same
 _INVERSE_ITERATIONS = 4
@@ -53,7 +53,8 @@ def network_of(gap_channels: Array, openness: Array, areas: Array, nodes: int) -
     if len(areas) <= _MOST_MODES:
         laplacian = np.zeros((len(areas), len(areas)))
         np.add.at(laplacian, places, entries)
-        eigenvalues, vectors = np.linalg.eigh(laplacian / np.sqrt(np.outer(areas, areas)))
+        with one_blas_thread:
+            eigenvalues, vectors = np.linalg.eigh(laplacian / np.sqrt(np.outer(areas, areas)))
         modes = np.ascontiguousarray(vectors / np.sqrt(areas)[:, None])
     else:
         shifts, order, factors = _factorised(entries, places, areas)

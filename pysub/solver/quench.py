@@ -11,7 +11,7 @@ from pysub.solver.boiling_curve import meet_boiling_curve
 from pysub.solver.conduction import eliminate, substitute
 from pysub.solver.heat import Heating, WallScratch, add_source, power_flux, wall_area
 from pysub.solver.problem import Duct, Node
-from pysub.solver.quench_speed import Ahead, quench_speed
+from pysub.solver.quench_speed import Ahead, Site, quench_speed
 from pysub.solver.state import INLET, Ring, States, Stencil, Step, Wall, Workspace, past, wet_share
 from pysub.water.lookup import Saturated
 
@@ -49,8 +49,8 @@ def move_fronts(duct: Duct, work: Workspace, scratch: WallScratch, step: Step, f
                 if wall.dry > 0 and seconds > 0 and not wall.in_crisis:
                     node, water, mesh = duct.nodes[c, i], work.saturated[i + 1], duct.radial_meshes[s]
                     ahead = _ahead(duct.nodes[c], water, step, frames.walls[old - 1, s, i], walls, i, direction)
-                    rings = frames.rings[old, s, i]
-                    speed = quench_speed(work, duct.setup, node, water, cells[i], wall, mesh, rings, ahead)
+                    site = Site(duct.setup, node, water, cells[i], wall, mesh, frames.rings[old, s, i])
+                    speed = quench_speed(work, site, ahead)
                 if wall.dry == 0:
                     seconds = step.new.clock.step
                 elif speed > 0:

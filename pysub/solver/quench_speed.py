@@ -34,6 +34,18 @@ _SLIGHT_RISE = 0.5  # K
 _PRECOOLING_WEIGHT = 2.0  # fitted to two-dimensional solutions in which the dry wall cools fast
 
 
+class Site(NamedTuple):
+    """The cell that a front is crossing, with its wall and the solid behind that."""
+
+    setup: Setup
+    node: Node
+    water: Saturated
+    cell: Cell
+    wall: Wall
+    mesh: Records[RadialPoint]
+    rings: Records[Ring]
+
+
 class Ahead(NamedTuple):
     """The dry wall in front of a quench front."""
 
@@ -67,17 +79,7 @@ class Solid(NamedTuple):
 
 
 @subroutine
-def quench_speed(
-    work: Workspace,
-    setup: Setup,
-    node: Node,
-    water: Saturated,
-    cell: Cell,
-    wall: Wall,
-    mesh: Records[RadialPoint],
-    rings: Records[Ring],
-    ahead: Ahead,
-) -> float:
+def quench_speed(work: Workspace, site: Site, ahead: Ahead) -> float:
     """Return the speed in m/s of a front into a dry wall. It is 0 where the front cannot advance.
 
     A front draws heat from some way ahead, so it answers to the wall's temperature there.
@@ -85,27 +87,18 @@ def quench_speed(
     rise = speed = 0.0
     for _ in range(2):
         felt = Ahead(ahead.temperature + rise, 0.0, ahead.warming, ahead.critical_flux)
-        speed, precooled_length = _into_even_wall(work, setup, node, water, cell, wall, mesh, rings, felt)
+        speed, precooled_length = _into_even_wall(work, site, felt)
         rise = ahead.slope * precooled_length
-        rise = max(rise, -0.5 * (ahead.temperature - water.saturation_temperature))
+        rise = max(rise, -0.5 * (ahead.temperature - site.water.saturation_temperature))
         if abs(rise) < _SLIGHT_RISE:
             break
     return speed
 
 
 @subroutine
-def _into_even_wall(
-    work: Workspace,
-    setup: Setup,
-    node: Node,
-    water: Saturated,
-    cell: Cell,
-    wall: Wall,
-    mesh: Records[RadialPoint],
-    rings: Records[Ring],
-    ahead: Ahead,
-) -> tuple[float, float]:
+def _into_even_wall(work: Workspace, site: Site, ahead: Ahead) -> tuple[float, float]:
     """Return the speed into a wall of one temperature, and the length in m over which the front cools it beforehand."""
+    setup, node, water, cell, wall, mesh, rings = site
     temperature, _, warming, critical_flux = ahead
     table, solids, material = work.water_table, work.solid_table, mesh[0].material
     curve, sink = wet_curve(table, setup, node, water, cell, wall), cell.vapour_temperature

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 
 import numpy as np
@@ -16,6 +17,7 @@ from pysub.solver.problem import CONDITIONS, GIVEN_FLOW, Boundary, Problem
 from pysub.solver.state import Branch, Face, Feed, Source, States, Workspace, empty_states
 from pysub.solver.stepping import Control
 from pysub.solver.transient import Crisis
+from pysub.threads import one_blas_thread
 from pysub.water.lookup import Saturated
 from pysub.water.tables import table
 
@@ -75,10 +77,11 @@ class Solver:
         for first in range(0, len(which), _DUCTS_PER_CALL):
             some = which[first : first + _DUCTS_PER_CALL]
             arguments = (self.problem.ducts, flux_per_watt, self._work, self._lateral, states, self._backup, some)
-            if self._lateral and self._is_large:
-                _watch(partial(steady.settle_water, *arguments), self._lateral.watch)
-            else:
-                steady.settle_water(*arguments)
+            with self._blas_limit():
+                if self._lateral and self._is_large:
+                    _watch(partial(steady.settle_water, *arguments), self._lateral.watch)
+                else:
+                    steady.settle_water(*arguments)
 
     def settle_solids(self, states: States, which: Array) -> None:
         """Complete steady states whose water has settled."""
@@ -100,17 +103,21 @@ class Solver:
             self._wall_scratch = wall_scratch(surfaces, nodes, self.problem.ducts.radial_meshes.shape[-1])
         if self._is_large:
             report("Stepping in time", round(100 * frames.clock["time"][1] / boundaries["time"][-1]), 100)
-        return transient.advance(
-            self.problem.ducts,
-            heating,
-            boundaries,
-            crisis,
-            control,
-            self._work,
-            self._wall_scratch,
-            self._lateral,
-            frames,
-        )
+        with self._blas_limit():
+            return transient.advance(
+                self.problem.ducts,
+                heating,
+                boundaries,
+                crisis,
+                control,
+                self._work,
+                self._wall_scratch,
+                self._lateral,
+                frames,
+            )
+
+    def _blas_limit(self) -> AbstractContextManager[None]:
+        return one_blas_thread if self._lateral else nullcontext()
 
     def failure(self, clock: np.void, duct: int = 0) -> str:
         """Say where, and with what residual, the solve that left this clock failed."""
