@@ -20,9 +20,10 @@ _PAST_ONSET, _BOILING = 1.1, 1.15
 _SATURATION_MULTIPLES = np.array([1.02, _BOILING, 1.45, 2.0, 2.8])
 # Buoyancy can unsettle a downflow before any vapour does, and at any exit quality.
 _BEFORE_ONSET, _DOWNFLOW_QUALITIES = 0.95, np.array([0.005, 0.02, 0.06, 0.15, 0.35, 0.7, 1.0])
-# From the `_BOILING` rung on, an upflow's d ln(drop) / d ln(flow) changes by at most this times the subcooling number
-# for each e-fold of power. The most in 5,000 random channels was 0.25.
-_FASTEST_BEND = 0.3
+# How far an upflow's d ln(drop) / d ln(flow) may move from its value at the `_BOILING` rung or a higher one: for each
+# e-fold of power up or down, times the subcooling number, and for each unit of exit quality. At dry steam it jumps.
+# In random channels, the rungs that these rule out hold about one excursion in a thousand.
+_BEND_UP, _BEND_DOWN, _BEND_PER_QUALITY = 0.2, 0.5, 0.5
 _SELDOM_FALLS = 4.0  # the subcooling number below which that rung is tried first, to rule out the others
 _LIQUID_FALL = -1.8  # turbulent friction goes as this power of the flow
 _NEARLY_FLAT = 0.15  # a fall that may end a search
@@ -114,11 +115,14 @@ def _climb(tubes: Problem, slopes: _Slopes, onsets: Array) -> _Brackets:
         rises = falls < 0
         found.low[which[rises]], found.low_falls[which[rises]] = powers[rises], falls[rises]
         found.high[which[~rises]], found.high_falls[which[~rises]] = powers[~rises], falls[~rises]
-        with np.errstate(all="ignore"):
-            reach = np.fmax(-exponents / (_FASTEST_BEND * numbers[which]), 0.0)
-        distances = np.log(untried[:, which] / powers)
-        is_moot = np.where(rises, np.abs(distances) <= np.where(powers >= boiling[which], reach, 0.0), distances >= 0)
-        untried[:, which] = np.where(is_moot, np.inf, untried[:, which])
+        others = untried[:, which]
+        distances = np.log(others / powers)
+        with np.errstate(invalid="ignore"):  # a saturated inlet's rungs that have been tried
+            bends = numbers[which] * np.maximum(_BEND_UP * distances, -_BEND_DOWN * distances)
+            bends += _BEND_PER_QUALITY * np.abs(others - powers) / (drying - saturating)[which]
+        is_ruled_out = (powers >= boiling[which]) & (bends < -exponents) & (others < drying[which])
+        is_moot = np.where(rises, is_ruled_out | (others == powers), others >= powers)
+        untried[:, which] = np.where(is_moot, np.inf, others)
         upcoming = untried.min(axis=0)
     found.low[found.low > found.high] = 0.0
     return found

@@ -53,7 +53,7 @@ def march(duct: Duct, work: Workspace, lateral: Lateral | None, step: Step) -> f
     if stencil.rate == 0:
         is_rough = lateral is not None or new.clock.pressure_tolerance > 0
     reduction = _REDUCTION if is_rough else 0.0
-    if lateral is None and stencil.rate == 0 and not has_pressures(old):
+    if not is_rough and stencil.rate == 0 and not has_pressures(old):
         reduction = _FIRST_REDUCTION
     has_kink = duct.setup.subcooled_void == EQUILIBRIUM
     new.clock.failure = NO_FAILURE

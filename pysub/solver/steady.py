@@ -137,6 +137,8 @@ def _settle(duct: Duct, work: Workspace, lateral: Lateral | None, old: Water, ne
         inertia_rate = _CAUTIOUS_INERTIA if is_cautious else _FALSE_INERTIA * (_INERTIA_GROWTH**failures - 1)
         set_water(work, new.planes)
         solve_flow(duct, work, lateral, Step(old, old, new, Stencil(0.0, 0.0), inertia_rate), tolerance, is_cautious)
+        if now.failure == NO_FAILURE and pressure_tolerance == math.inf:  # the caller judges the pressures itself
+            return
         if now.failure == NO_FAILURE:
             passes, is_resolved = passes + 1, has_pressures(old) if lateral is None else tolerance <= 3 * finest
         else:
