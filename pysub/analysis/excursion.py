@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pysub.analysis.demand import Demand, net_vapour_power, power_for_quality, subcooling_numbers
+from pysub.analysis.demand import Demand, net_vapour_power, power_for_quality
 from pysub.array_roots import Searches
 from pysub.arrays import Array
 from pysub.solver.problem import Problem
@@ -16,15 +16,9 @@ from pysub.solver.problem import Problem
 _EITHER_SIDE = np.array([0.985, 1.015])
 _FLOW_STEP = _EITHER_SIDE[1] - _EITHER_SIDE[0]
 # The rungs: multiples of the power that starts net vapour generation, and of that which saturates the exit.
-_PAST_ONSET, _BOILING = 1.1, 1.15
-_SATURATION_MULTIPLES = np.array([1.02, _BOILING, 1.45, 2.0, 2.8])
+_PAST_ONSET, _SATURATION_MULTIPLES = 1.1, np.array([1.02, 1.15, 1.45, 2.0, 2.8])
 # Buoyancy can unsettle a downflow before any vapour does, and at any exit quality.
 _BEFORE_ONSET, _DOWNFLOW_QUALITIES = 0.95, np.array([0.005, 0.02, 0.06, 0.15, 0.35, 0.7, 1.0])
-# How far an upflow's d ln(drop) / d ln(flow) may move from its value at the `_BOILING` rung or a higher one: for each
-# e-fold of power up or down, times the subcooling number, and for each unit of exit quality. At dry steam it jumps.
-# In random channels, the rungs that these rule out hold about one excursion in a thousand.
-_BEND_UP, _BEND_DOWN, _BEND_PER_QUALITY = 0.2, 0.5, 0.5
-_SELDOM_FALLS = 4.0  # the subcooling number below which that rung is tried first, to rule out the others
 _LIQUID_FALL = -1.8  # turbulent friction goes as this power of the flow
 _NEARLY_FLAT = 0.15  # a fall that may end a search
 _LEAP = 3.0  # a fall after which flashing may sustain itself at a lower power, so the next trial starts afresh
@@ -52,25 +46,23 @@ class _Slopes:
         self._pressures, self._drops = tubes.boundaries["pressure"], np.zeros((len(tubes), 2))
         self._if_failed = np.inf if tubes.is_downflow else -np.inf  # a downflow with no steady state has collapsed
 
-    def at(self, which: Array, powers: Array) -> tuple[Array, Array]:
-        """Return the fall of some tubes' demands, which passes zero at the excursion, and -d ln(drop) / d ln(flow).
+    def at(self, which: Array, powers: Array) -> Array:
+        """Return the fall of some tubes' demands, which passes zero at the excursion.
 
         One pass, at the pressures that the last trial left, will do unless they were too far out for such a fall.
         Both flows get the same treatment, or the difference would show in the slope.
         """
         before = self._drops[which]
-        falls, exponents = self._solve(which, powers, np.inf)
+        falls = self._solve(which, powers, np.inf)
         lags = np.abs(self._drops[which] - before).max(axis=1) / self._pressures[which]
         if (is_unsure := ~(lags < np.clip(_LAG_PER_FALL * np.abs(falls), *_LAGS))).any():
-            falls[is_unsure], exponents[is_unsure] = self._solve(
-                which[is_unsure], powers[is_unsure], _PRESSURE_TOLERANCE
-            )
+            falls[is_unsure] = self._solve(which[is_unsure], powers[is_unsure], _PRESSURE_TOLERANCE)
         if len(leapt := which[falls > _LEAP]):
             self._pairs.forget(_both(leapt))
             self._drops[leapt] = 0.0
-        return falls, exponents
+        return falls
 
-    def _solve(self, which: Array, powers: Array, pressure_tolerance: float) -> tuple[Array, Array]:
+    def _solve(self, which: Array, powers: Array, pressure_tolerance: float) -> Array:
         """The fall is taken over the friction and losses, so that it is of order 1 however much the water weighs.
 
         It is also compressed, since in cold water it leaps a hundredfold, which would stall a secant.
@@ -81,8 +73,7 @@ class _Slopes:
         gradient = (drops[:, 0] - drops[:, 1]) / _FLOW_STEP
         resistance = clock["friction_drop"][both[1::2]] + clock["loss_drop"][both[1::2]]
         with np.errstate(all="ignore"):
-            falls = np.where(np.isnan(gradient), self._if_failed, np.arcsinh(gradient / resistance))
-            return falls, gradient / drops[:, 1]
+            return np.where(np.isnan(gradient), self._if_failed, np.arcsinh(gradient / resistance))
 
 
 def _both(which: Array) -> Array:
@@ -97,34 +88,19 @@ def excursion_powers(tubes: Problem) -> Array:
 
 
 def _climb(tubes: Problem, slopes: _Slopes, onsets: Array) -> _Brackets:
-    """Try each tube's rungs from the lowest up until its demand falls, less those that a rising one rules out."""
-    count, numbers = len(tubes), subcooling_numbers(tubes)
+    """Try each tube's rungs from the lowest up until its demand falls."""
     saturating, drying = power_for_quality(tubes, np.array([[0.0], [1.0]]))
     rungs = [_PAST_ONSET * onsets, *np.outer(_SATURATION_MULTIPLES, saturating)]
     if tubes.is_downflow:
         rungs += [_BEFORE_ONSET * onsets, *power_for_quality(tubes, _DOWNFLOW_QUALITIES[:, None])]
-    untried = np.minimum(rungs, drying)
-    untried[~(untried > 0)] = np.inf
-    boiling = np.where((saturating > 0) & (not tubes.is_downflow), _BOILING * saturating, np.inf)
+    count = len(tubes)
     found = _Brackets(np.zeros(count), np.full(count, np.inf), np.zeros(count), np.zeros(count))
-
-    upcoming = np.where((numbers < _SELDOM_FALLS) & (boiling < drying), boiling, untried.min(axis=0))
-    while len(which := np.flatnonzero(np.isfinite(upcoming))):
-        powers = upcoming[which]
-        falls, exponents = slopes.at(which, powers)
-        rises = falls < 0
-        found.low[which[rises]], found.low_falls[which[rises]] = powers[rises], falls[rises]
-        found.high[which[~rises]], found.high_falls[which[~rises]] = powers[~rises], falls[~rises]
-        others = untried[:, which]
-        distances = np.log(others / powers)
-        with np.errstate(invalid="ignore"):  # a saturated inlet's rungs that have been tried
-            bends = numbers[which] * np.maximum(_BEND_UP * distances, -_BEND_DOWN * distances)
-            bends += _BEND_PER_QUALITY * np.abs(others - powers) / (drying - saturating)[which]
-        is_ruled_out = (powers >= boiling[which]) & (bends < -exponents) & (others < drying[which])
-        is_moot = np.where(rises, is_ruled_out | (others == powers), others >= powers)
-        untried[:, which] = np.where(is_moot, np.inf, others)
-        upcoming = untried.min(axis=0)
-    found.low[found.low > found.high] = 0.0
+    for powers in np.sort(np.minimum(rungs, drying), axis=0):
+        if len(which := np.flatnonzero(np.isinf(found.high) & (powers > found.low))):
+            falls = slopes.at(which, powers[which])
+            rising, falling = which[falls < 0], which[falls >= 0]
+            found.low[rising], found.low_falls[rising] = powers[rising], falls[falls < 0]
+            found.high[falling], found.high_falls[falling] = powers[falling], falls[falls >= 0]
     return found
 
 
@@ -149,5 +125,5 @@ def _close_in(slopes: _Slopes, brackets: _Brackets, liquid_powers: Array) -> Arr
         if not goes_on.any():
             break
         which, searches = which[goes_on], searches.select(goes_on)
-        falls, _ = slopes.at(which, roots[which])
+        falls = slopes.at(which, roots[which])
     return roots

@@ -21,7 +21,7 @@ class Clock(Boundary):
 
     applied_power: float  # with which the step that led here was taken; see `heat.apply_power`
     flow_tolerance: float  # of a bundle's steady solve, over its mean mass flux, if that is looser than usual
-    pressure_tolerance: float  # likewise, on the pressures at which properties are taken
+    pressure_tolerance: float  # likewise, on the pressures at which properties are taken; infinite for one march
     reshaped_share: float  # of the power, that has the second of `Heating`'s two shapes
     step: float  # that led here
     next_step: float
