@@ -22,7 +22,13 @@ _PACKAGE = Path(__file__).parent
 _SHARED_KERNEL_FOLDERS = ("water", "closures", "solver")
 _FAST_MATH = {"arcp", "contract", "nsz"}  # these reuse reciprocals and fuse multiplies; others would break isnan
 # Kernels never allocate. Without Numba's runtime (_nrt) they also skip reference counting on every array argument.
-_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True, "fastmath": _FAST_MATH}
+_OPTIONS = {
+    "error_model": "numpy",
+    "_nrt": False,
+    "no_cfunc_wrapper": True,
+    "fastmath": _FAST_MATH,
+    "forceinline": False,
+}
 _cached_kernels: set[object] = set()
 
 
@@ -37,7 +43,7 @@ def macro(function: Function) -> Function:
 
 
 def subroutine(function: Function) -> Function:
-    """Compile a large kernel that other kernels call. LLVM decides whether to inline it."""
+    """Compile a large kernel that other kernels call. It is never inlined."""
     return _callee(function)
 
 
@@ -53,7 +59,7 @@ def linear_algebra(function: Function) -> Function:
 
 def shared_subroutine(function: Function) -> Function:
     """Compile a very large subroutine once for all the entry points that call it, and cache it on disk."""
-    return function if _numba.config.DISABLE_JIT else _cached(Shared(function, _OPTIONS | {"forceinline": False}))
+    return function if _numba.config.DISABLE_JIT else _cached(Shared(function, _OPTIONS))
 
 
 def _callee(function: Function, **options: Any) -> Any:

@@ -64,8 +64,11 @@ class LeanLower(Lower):
 
     def pre_lower(self) -> None:
         super().pre_lower()
+        if self.fndesc.inline:
+            return
+        self.function.attributes.add("noinline")  # LLVM's time grows faster than a function's length
         for kind, value in zip(self.fndesc.argtypes, self.fnargs, strict=True):
-            if _is_by_address(kind) and not self.fndesc.inline:  # so that LLVM may load a field ahead of a loop
+            if _is_by_address(kind):  # so that LLVM may load a field ahead of a loop
                 value.address.add_attribute("noalias")
                 value.address.attributes.dereferenceable = self.context.get_abi_sizeof(value.type)
 

@@ -117,7 +117,7 @@ def _cross_cell(
     _hold_to_liquid(walls, core.mass_flux * (1 - end))
 
 
-@subroutine
+@kernel
 def _exchange(
     rates: Rates, core: Core, walls: Records[Film], quality: float, length: float, ratio: float, boiling_ratio: float
 ) -> None:
@@ -146,7 +146,7 @@ def _exchange(
             film.flow += length * film.wall * net
 
 
-@subroutine
+@kernel
 def _release(core: Core, film: Film, quality: float, length: float) -> float:
     """Return what a film's steady outflow gains as its holdup changes over a time step, by backward Euler."""
     weight = film.wall * length * film.storage_rate

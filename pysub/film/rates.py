@@ -82,7 +82,7 @@ def prepare(rates: Rates, core: Core) -> None:
     core.waveless_flux = waveless_reynolds * core.liquid_viscosity / diameter
 
 
-@subroutine
+@kernel
 def deposition(rates: Rates, core: Core, quality: float, droplet_flux: float) -> float:
     """Equation (27)."""
     volume_flux = droplet_flux / core.liquid_density + quality * core.mass_flux / core.vapour_density
@@ -110,7 +110,7 @@ def thickness(core: Core, quality: float, film_flux: float) -> float:
     return relative * core.diameter
 
 
-@subroutine
+@kernel
 def shear_entrainment(rates: Rates, core: Core, quality: float, film_flux: float) -> float:
     """Equation (28) or (45). `film_flux` is as in `thickness`."""
     excess, vapour_flux = film_flux - core.waveless_flux, quality * core.mass_flux
