@@ -56,7 +56,7 @@ class _OneBlasThread:
     def __enter__(self) -> None:
         with self._lock:
             if not self._inside:
-                self._limit = _blas_libraries().limit(limits=1)
+                self._limit = _blas_libraries("scipy.linalg" in sys.modules).limit(limits=1)
             self._inside += 1
 
     def __exit__(self, *_: object) -> None:
@@ -67,8 +67,8 @@ class _OneBlasThread:
 
 
 @cache
-def _blas_libraries() -> Any:
-    import scipy.linalg.cython_blas  # noqa: F401 (the kernels' BLAS, which must be loaded to be found)
+def _blas_libraries(has_scipy: bool) -> Any:
+    """Finding them is slow, so it is done again only once SciPy has brought its own."""
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController().select(user_api="blas")

@@ -1,3 +1,4 @@
+import scipy.linalg  # noqa: F401 (a second BLAS)
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from pysub.threads import one_blas_thread
@@ -8,8 +9,6 @@ def blas_threads():
 
 
 def test_blas_gets_its_threads_back_only_when_the_last_solve_ends():
-    with one_blas_thread:
-        pass  # which loads SciPy's
     with threadpool_limits(2, "blas"):
         before = blas_threads()
         with one_blas_thread:

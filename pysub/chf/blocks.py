@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from contextlib import nullcontext
 from threading import Lock
 from typing import Any
 
@@ -11,7 +12,7 @@ from pysub.arrays import Array
 from pysub.chf.conditions import Conditions
 from pysub.chf.model import ChfModel
 from pysub.chf.twins import first_twins
-from pysub.threads import in_parallel
+from pysub.threads import in_parallel, one_blas_thread
 
 _POINTS_PER_BLOCK, _POINTS_WORTH_SORTING = 20_000, 3_000
 _BLOCKS_WORTH_REPORTING = 50
@@ -61,7 +62,8 @@ def joined(
 
     # A plugin's author has not promised that two threads may call it at once.
     is_reentrant = getattr(model.function, "__module__", "").startswith("pysub.chf.")
-    in_parallel(fill, blocks, task * (len(blocks) >= _BLOCKS_WORTH_REPORTING), None if is_reentrant else 1)
+    with one_blas_thread if is_reentrant else nullcontext():
+        in_parallel(fill, blocks, task * (len(blocks) >= _BLOCKS_WORTH_REPORTING), None if is_reentrant else 1)
     for whole in groups.values():
         for values in whole.values():
             if values.ndim > 1:

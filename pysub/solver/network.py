@@ -45,6 +45,8 @@ class Network(NamedTuple):
 
 
 def network_of(gap_channels: Array, openness: Array, areas: Array, nodes: int) -> Network:
+    import scipy.linalg  # noqa: F401 (the kernels multiply with its BLAS, which `one_blas_thread` must find)
+
     first, second = gap_channels.T
     places = np.concatenate([first, second, first, second]), np.concatenate([first, second, second, first])
     entries = np.concatenate([openness, openness, -openness, -openness])
