@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from pysub.arrays import Array
-from pysub.chf.conditions import Conditions
+from pysub.chf.conditions import Conditions, simplest
 from pysub.chf.rod_bow import ROD_BOW
 from pysub.solver.problem import Problem
 from pysub.solver.state import States
@@ -30,8 +30,8 @@ class SurfaceView:
         self.areas = nodes["area"][:, self.channels].copy()
         heated_perimeters = self.perimeters if is_single else _heated_perimeters(problem, flux_per_watt)
         self._fixed = problem.conditions | {
-            "diameter": _simplest(self.areas * (4 / heated_perimeters)),
-            "hydraulic_diameter": _simplest(nodes["diameter"][:, self.channels].copy()),
+            "diameter": simplest(self.areas * (4 / heated_perimeters)),
+            "hydraulic_diameter": simplest(nodes["diameter"][:, self.channels].copy()),
             "heated_length": np.maximum(problem.faces[:, None, 1:], 0.0),
             "node_length": nodes["length"][:, :1].copy(),
         }
@@ -44,7 +44,7 @@ class SurfaceView:
 
     def conditions(self, states: States, heat_flux: Array | None = None) -> Conditions:
         """The pressure is the outlet's, as in CHF data. The flux is by default that which the walls give."""
-        water = Conditions(pressure=_simplest(states.clock["pressure"][:, None, None]))
+        water = Conditions(pressure=simplest(states.clock["pressure"][:, None, None]))
         flux = states.walls["flux"].copy() if heat_flux is None else heat_flux
         mass_flux, quality = (
             self.of(states, "flow") / self.areas,
@@ -64,12 +64,6 @@ class SurfaceView:
         if "rod_bow" not in self._fixed:
             return heat_flux
         return heat_flux * ROD_BOW.hot_spot_factor(self._fixed["rod_bow"], pressure)
-
-
-def _simplest(values: Array) -> Array:
-    """Return equal values as one scalar, with which arithmetic is several times as fast."""
-    first = values[0, 0, 0]
-    return values if values.size > 1 and np.count_nonzero(values != first) else first
 
 
 def _heated_perimeters(problem: Problem, flux_per_watt: Array) -> Array:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from pysub.analysis.summary import channel_drops
 from pysub.arrays import Array, Values
 from pysub.closures.void import INVERSE_STANTON
+from pysub.solver.flow_survey import plenum_drops
 from pysub.solver.problem import Problem
 from pysub.solver.solver import Solver
 from pysub.solver.state import NO_FAILURE
@@ -28,7 +28,8 @@ class Demand:
         for name, values in conditions.items():
             self.boundaries[name][which] = values
         self.solver.settle_water(self.states, self.boundaries, self.tubes.flux_per_watt, which)
-        drops, failed = channel_drops(self.states, which)[:, 0], self.states.clock["failure"][which] != NO_FAILURE
+        drops = plenum_drops(self.tubes, self.states, which)
+        failed = self.states.clock["failure"][which] != NO_FAILURE
         if failed.any():
             drops[failed] = np.nan
             self.forget(which[failed])

@@ -12,10 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from pysub.analysis.demand import Demand, power_for_quality
-from pysub.analysis.summary import plenum_drops
 from pysub.analysis.transient import NO_CRISIS, first_frames
 from pysub.array_roots import Searches
 from pysub.arrays import Array
+from pysub.solver.flow_survey import plenum_drops
 from pysub.solver.heat import Heating
 from pysub.solver.pressure import is_choked
 from pysub.solver.problem import Boundary, Problem

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from pysub.analysis.verdict import undecided
 from pysub.arrays import Array
 from pysub.chf.margin import Margin, clears
 from pysub.chf.model import ChfModel
+from pysub.chf.ranking import undecided
 from pysub.solver.problem import Problem
 
 

@@ -8,8 +8,9 @@ import numpy as np
 from pysub.analysis.branches import branches_of
 from pysub.analysis.demand import demand_curve, net_vapour_power, power_for_quality, subcooling_numbers
 from pysub.analysis.excursion import excursion_powers
-from pysub.analysis.summary import Summary, exit_qualities, plenum_drops
+from pysub.analysis.summary import Summary
 from pysub.arrays import Array
+from pysub.solver.flow_survey import survey_flow
 from pysub.solver.problem import LOOP, Problem
 from pysub.solver.solver import Solver
 from pysub.solver.state import NO_FAILURE, States
@@ -27,13 +28,16 @@ _SCANNED_FLOWS, _LEAST_SCANNED_QUALITY = 20, 1.5
 def early_limits(solver: Solver, states: States, flux_per_watt: Array) -> list[Summary]:
     """Return the figures and warnings of each duct whose water has settled. No CHF model has a part in them."""
     problem, clock = solver.problem, states.clock
-    onsets = solver.onset_ratios(states).round(7)  # the last bits are noise, and can differ between processes
     summaries: list[Summary] = [
-        {"onset_of_boiling_ratio": ratio if math.isfinite(ratio) else None, "warnings": []} for ratio in onsets.tolist()
+        # The last bits are noise, and can differ between processes.
+        {"onset_of_boiling_ratio": round(ratio, 7) if math.isfinite(ratio) else None, "warnings": []}
+        for ratio in solver.onset_ratios(states).tolist()
     ]
-    is_solved = problem.follows_pressure(clock)
-    is_exposed = is_solved | (exit_qualities(states) < _LOW_QUALITY)
-    if not is_exposed.any() or not len(ducts := np.flatnonzero(is_exposed & _could_fall(problem, states, is_solved))):
+    is_solved, flows = problem.follows_pressure(clock), survey_flow(problem, states)
+    is_exposed = is_solved | (flows["exit_quality"] < _LOW_QUALITY)
+    if not np.count_nonzero(is_exposed):
+        return summaries
+    if not len(ducts := np.flatnonzero(is_exposed & _could_fall(problem, states, is_solved))):
         return summaries
     tubes = branches_of(problem, states, flux_per_watt)
     tubes = tubes if problem.drawing else tubes.select(ducts)
@@ -43,7 +47,7 @@ def early_limits(solver: Solver, states: States, flux_per_watt: Array) -> list[S
             summaries[duct]["flow_excursion_ratio"] = least
     if not is_solved.any():
         return summaries
-    drops = plenum_drops(problem, states)
+    drops = flows["pressure_drop"]
     for place in np.flatnonzero(is_solved[ducts]).tolist():
         duct, ratios = ducts[place], by_duct[place]
         own = tubes.select(slice(place, place + len(ratios)))

@@ -15,10 +15,11 @@ def model_and_method(case: Case, model: ModelChoice, method: str | None) -> tupl
     if not isinstance(case, Case):
         raise InputError("expected a Case; make one with pysub.load_case(path) or pysub.Case.from_dict(data)")
     if model is None:
+        document = case.document
         try:
-            model = get_model(model_reference(case.chf.model, case.document))
+            model = get_model(model_reference(case.chf.model, document))
         except InputError as error:
-            raise InputError(case.document.message("chf.model", str(error))) from None
+            raise InputError(document.message("chf.model", str(error))) from None
     return get_model(model), read_method(method) if method else case.chf.method
 
 

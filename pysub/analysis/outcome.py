@@ -65,7 +65,7 @@ def steady_outcome(
     """Summarise complete steady states, which must not be changed afterwards."""
     with_intervals = distribution.offers_intervals(model, method)
     judged, dry = verdicts(problem.faces, model, method, margin, with_intervals), states.walls["dry"]
-    heights = lowest_dry_height(problem.faces, dry).tolist() if dry.any() else [np.inf] * len(judged)
+    heights = lowest_dry_height(problem.faces, dry).tolist() if np.count_nonzero(dry > 0.0) else [np.inf] * len(judged)
     choked, (peaks, _) = is_choked(states.planes).tolist(), survey(problem.ducts.radial_meshes, states)
     hottest, enthalpies = peaks.temperatures.tolist(), peaks.fuel_enthalpy.tolist()
     summaries = []
@@ -73,8 +73,10 @@ def steady_outcome(
         figures["model"], figures["method"], figures["steady"] = model.name, method, True
         figures["dryout_height"] = heights[duct] if heights[duct] < np.inf else None
         summary = summarise(problem, duct, verdict, figures, hottest[duct], enthalpies[duct])
-        summary |= rod_figures(problem, verdict, margin, partial(surfaces_below, problem, model, margin))
-        summary["warnings"] += [CHOKED] * choked[duct]
+        if problem.drawing:
+            summary |= rod_figures(problem, verdict, margin, partial(surfaces_below, problem, model, margin))
+        if choked[duct]:
+            summary["warnings"].append(CHOKED)
         summaries.append(summary)
 
     def fields() -> dict[str, Array]:

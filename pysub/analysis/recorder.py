@@ -10,11 +10,11 @@ import numpy as np
 from pysub.analysis.design_limit import surfaces_below
 from pysub.analysis.dryness import dry_shares, lowest_dry_height
 from pysub.analysis.fields import Profiles, profiles_of
-from pysub.analysis.verdict import undecided
 from pysub.arrays import Array
 from pysub.chf.conditions import Conditions
 from pysub.chf.margin import Margin
 from pysub.chf.model import ChfModel
+from pysub.chf.ranking import undecided
 from pysub.solver.pressure import is_choked
 from pysub.solver.problem import Problem
 from pysub.solver.solid_survey import Peaks, survey

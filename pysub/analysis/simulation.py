@@ -12,7 +12,6 @@ from numpy.typing import ArrayLike
 from pysub.analysis.conditions import SurfaceView
 from pysub.analysis.model_choice import ModelChoice, model_and_method
 from pysub.analysis.stepper import Stepper
-from pysub.analysis.summary import plenum_drops
 from pysub.analysis.transient import Transient
 from pysub.analysis.warm_start import Judged
 from pysub.arrays import Array, Records
@@ -24,6 +23,7 @@ from pysub.case.schema import MAX_NODES, Case
 from pysub.chf.margin import Margin
 from pysub.errors import InputError, NoResultError
 from pysub.results.result import Result
+from pysub.solver.flow_survey import plenum_drops
 from pysub.solver.problem import CONDITIONS, GIVEN_DROP, GIVEN_FLOW, Boundary, boundaries_at
 from pysub.solver.state import States
 from pysub.solver.stepping import SHORTEST_STEP

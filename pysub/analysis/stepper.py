@@ -12,15 +12,18 @@ from pysub.analysis.early_limits import early_limits
 from pysub.analysis.films import carried, with_walls
 from pysub.analysis.outcome import Outcome, steady_outcome, transient_outcome
 from pysub.analysis.reshaping import ReshapingView
-from pysub.analysis.summary import Summary, plenum_drops
+from pysub.analysis.summary import Summary
 from pysub.analysis.transient import Leg, Transient
-from pysub.analysis.verdict import abstention, undecided
+from pysub.analysis.verdict import abstention
 from pysub.analysis.warm_start import Judged, OperatingPoint
 from pysub.arrays import Array, Records
 from pysub.chf.conditions import Conditions
 from pysub.chf.margin import Margin, steady_margin
 from pysub.chf.model import ChfModel
+from pysub.chf.ranking import undecided
+from pysub.chf.sparse_margin import sparse_margin
 from pysub.errors import NoResultError
+from pysub.solver.flow_survey import plenum_drops
 from pysub.solver.heat import Heating
 from pysub.solver.problem import GIVEN_DROP, GIVEN_FLOW, Boundary, Problem
 from pysub.solver.solid_survey import conduction_time, with_rings
@@ -46,10 +49,19 @@ class Stepper:
             problem = replace(problem, conditions=problem.conditions | {"chf_factor": chf_factor[:, None, None]})
         self.problem, self.model, self.method = problem, model, method
         self.solver, self.view = Solver(problem), SurfaceView(problem, problem.flux_per_watt)
-        self.states = self.solver.empty_states(len(problem))
+        self._states: States | None = None
         self.margin: Margin | None = None  # of `states`, once they are complete and it has been needed
         self.judged: Judged | None = None  # the last steady state whose margin `resettle` found
         self.history: Transient | None = None
+
+    @property
+    def states(self) -> States:
+        """They are empty before the first solve."""
+        return self._states or self.solver.empty_states(len(self.problem))
+
+    @states.setter
+    def states(self, states: States) -> None:
+        self._states = states
 
     def judged_by(self, model: ChfModel, method: str) -> "Stepper":
         """Return a twin with another model. A wet wall does not depend on CHF, so it keeps the settled water."""
@@ -61,9 +73,10 @@ class Stepper:
         self, boundaries: Records[Boundary], which: Array | None = None, flow_tolerance: float = 0.0
     ) -> None:
         """Bring the water of all ducts, or of those at the indices `which`, from its present state to a steady one."""
-        present = self.present
-        is_cold = not present.clock["pressure"].any()  # copying a core's zeros would take up memory for nothing
-        states = self.solver.empty_states(len(boundaries)) if is_cold else present.without_rings().copy()
+        if self._states is None:  # copying a core's zeros would take up memory for nothing
+            states = self.solver.empty_states(len(boundaries))
+        else:
+            states = self.present.without_rings().copy()
         states.clock["flow_tolerance"], states.clock["pressure_tolerance"] = flow_tolerance, 0.0
         self.solver.settle_water(states, boundaries, self.view.flux_per_watt, which)
         self.states, self.margin, self.history = states, None, None
@@ -89,6 +102,12 @@ class Stepper:
             channel = carried(self.view, self.model, with_walls(self.view, channel))
         return steady_margin(self.model, channel, method or self.method)
 
+    def summary_margin(self) -> Margin:
+        """Return a wet margin that gives the same summaries, and may cost less. Its DNBR is not known at every node."""
+        if self.model.film_rates:
+            return self.wet_margin()
+        return sparse_margin(self.model, self.conditions(), self.method, self.problem.drying_dnbr)
+
     def settle_solids(self, margin: Margin | None = None, dry: Array | None = None) -> None:
         """Complete the steady states. The `dry` share of each cell's wall is by default what is past the crisis."""
         self.states = self.states.without_rings().copy()
@@ -96,11 +115,11 @@ class Stepper:
 
     def _complete(self, margin: Margin | None = None, dry: Array | None = None) -> None:
         self.margin = margin or self.wet_margin()
-        if dry is None and (self.margin.dnbr < self.problem.drying_dnbr).any():
+        if dry is None and np.count_nonzero(self.margin.dnbr < self.problem.drying_dnbr):
             is_unheated_steam = ~self.margin.heated & (self.view.of(self.states, "void") == 1)
             dry = dry_shares(self.margin.dnbr / self.problem.drying_dnbr) + is_unheated_steam
         self.states.walls["dry"] = 0.0 if dry is None else dry
-        self.solver.settle_solids(self.states, np.flatnonzero(self.has_settled))
+        self.solver.settle_solids(self.states, self.has_settled.nonzero()[0])
 
     def settle(self, boundaries: Records[Boundary]) -> None:
         self.settle_water(boundaries)
@@ -145,7 +164,7 @@ class Stepper:
     def failures(self) -> list[str | None]:
         """Return for each duct why it has no steady state, or None."""
         failures: list[str | None] = [None] * len(self.problem)
-        for duct in np.flatnonzero(~self.has_settled).tolist():
+        for duct in (self.states.clock["failure"] != NO_FAILURE).nonzero()[0].tolist():
             failures[duct] = f"the solver found no steady state: {self.solver.failure(self.states.clock[duct], duct)}"
         return failures
 
@@ -213,7 +232,7 @@ class Stepper:
     def run(self, follows_dry_walls: bool = True) -> None:
         """Do what the problem asks: find its steady states, or follow its transient."""
         timing = self.problem.timing
-        boundaries = (timing.boundaries if timing else self.problem.boundaries).copy()
+        boundaries = timing.boundaries.copy() if timing else self.problem.boundaries
         if self.problem.reshaping:  # an earlier run has left its last shape
             self.view = SurfaceView(self.problem, self.problem.flux_per_watt)
         self.settle(boundaries[:1] if timing else boundaries)
@@ -238,7 +257,7 @@ class Stepper:
             margin = self._needed_margin()
             outcome = steady_outcome(self.problem, self.model, self.method, self.states, margin, self.failures())
             for summary, limits in zip(outcome.summaries, early or self.early_limits(), strict=True):
-                summary |= limits | {"warnings": summary["warnings"] + limits["warnings"]}
+                summary.update(limits, warnings=summary["warnings"] + limits["warnings"])
             return outcome
         outcome = transient_outcome(self.problem, self.model, self.method, self.history)
         summary, timing = outcome.summaries[0], self.problem.timing

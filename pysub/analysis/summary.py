@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from pysub.analysis.design_limit import count_rods
 from pysub.analysis.places import lumping_warnings, place_figures
 from pysub.analysis.verdict import Verdict
@@ -12,9 +10,9 @@ from pysub.arrays import Array, Records
 from pysub.chf.margin import Margin, steady_margin
 from pysub.chf.registry import get_model
 from pysub.closures.solids import SOLIDS
+from pysub.solver.flow_survey import survey_flow
 from pysub.solver.problem import Problem, RadialPoint
-from pysub.solver.state import INLET, States
-from pysub.water.tables import Saturation
+from pysub.solver.state import States
 
 KEYS = (
     "model",
@@ -53,54 +51,41 @@ BUNDLE_KEYS = ("limiting_rod", "limiting_channel", "min_dnbr_epri1", "rods_below
 SOLID_PEAKS = ("peak_wall_temperature", "peak_fuel_temperature", "peak_fuel_enthalpy")
 ENDS_EARLY = "the result ends at"
 CHOKED = "the flow chokes: the real exit pressure is above the one given, so the results are approximate"
-_DROP_PARTS = {"friction": "friction_drop", "losses": "loss_drop", "gravity": "gravity_drop", "inertia": "inertia_drop"}
 _EMPTY = dict.fromkeys(KEYS)
 _COOLEST_DATA_LIMIT = min(min(solid.data_limit, solid.limit) for solid in SOLIDS.values())
 
 Summary = dict[str, Any]
 
 
-def channel_drops(states: States, rows: Array | slice = slice(None)) -> Array:
-    """Return each channel's drop between the plena, by row."""
-    return states.cells["pressure_drop"][rows].sum(axis=-1) + states.ends["pressure_drop"][rows, :, INLET]
-
-
-def plenum_drops(problem: Problem, states: States) -> Array:
-    areas = problem.ducts.nodes["area"][..., 0]
-    return np.vecdot(channel_drops(states), areas) / areas.sum(axis=1)
-
-
-def exit_qualities(states: States) -> Array:
-    exits, water = states.cells[:, :, -1], Saturation(states.clock["pressure"])
-    weights = np.abs(exits["flow"]) + 1e-30
-    return (np.vecdot(exits["enthalpy"], weights) / weights.sum(axis=1) - water.liquid_enthalpy) / water.latent_heat
-
-
 def flow_figures(problem: Problem, states: States) -> list[Summary]:
-    """Return the hydraulic figures of each row. A bundle's are mixed means."""
-    exits, areas = states.cells[:, :, -1], problem.ducts.nodes["area"]
-    exit_areas, inlet_areas = areas[..., -1], areas[..., 0]
-    columns = {
-        "exit_quality": exit_qualities(states),
-        "exit_void": np.vecdot(exits["void"], exit_areas) / exit_areas.sum(axis=1),
-        "pressure_drop": plenum_drops(problem, states),
-        "inlet_mass_flux": states.clock["flow"] / inlet_areas.sum(axis=1),
-        "end_time": states.clock["time"],
-    }
-    rows = zip(*(values.tolist() for values in columns.values()), strict=True)
-    figures = [dict(zip(columns, row, strict=True)) for row in rows]
-    parts = zip(*(states.clock[field].tolist() for field in _DROP_PARTS.values()), strict=True)
-    for each, known in zip(figures, parts, strict=True):
-        each["pressure_drop_parts"] = dict(zip(_DROP_PARTS, known, strict=True))
-        each["pressure_drop_parts"]["acceleration"] = each["pressure_drop"] - sum(known)
-    return figures
+    """Return the hydraulic figures of each row."""
+    clock = states.clock
+    columns = [clock[name].tolist() for name in ("time", "friction_drop", "loss_drop", "gravity_drop", "inertia_drop")]
+    rows = zip(survey_flow(problem, states).tolist(), *columns, strict=True)
+    return [
+        {
+            "exit_quality": quality,
+            "exit_void": void,
+            "pressure_drop": drop,
+            "inlet_mass_flux": mass_flux,
+            "end_time": time,
+            "pressure_drop_parts": {
+                "friction": friction,
+                "losses": losses,
+                "gravity": gravity,
+                "inertia": inertia,
+                "acceleration": drop - (friction + losses + gravity + inertia),
+            },
+        }
+        for (quality, void, mass_flux, drop), time, friction, losses, gravity, inertia in rows
+    ]
 
 
 def summarise(
     problem: Problem, duct: int, verdict: Verdict, figures: Summary, hottest: list[float], enthalpy: float
 ) -> Summary:
     """Merge everything into a summary. `hottest` is the peak temperature of each radial point, surface first."""
-    summary = _EMPTY | figures | verdict.summary
+    summary = {**_EMPTY, **figures, **verdict.summary}
     summary["dnbr_limit"] = problem.dnbr_limit
     warnings = summary["warnings"] = [verdict.problem] if verdict.problem else [*verdict.warnings]
     if verdict.problem:  # whether the wall is wet is unknown
@@ -118,18 +103,23 @@ def summarise(
 
 def _judge_solids(mesh: Records[RadialPoint], hottest: list[float], summary: Summary) -> list[str]:
     """Return warnings about hot solids. A steady state beyond what is modelled loses its temperatures."""
-    warnings, points = [], mesh[["material", "temperature_limit"]].tolist()
-    for index, (name, solid) in enumerate(SOLIDS.items()):
-        own = [(kelvin, limit) for kelvin, (material, limit) in zip(hottest, points, strict=True) if material == index]
-        if not own:
-            continue
-        peak, is_beyond = max(own)[0], any(kelvin > limit for kelvin, limit in own)
-        beyond = f"{solid.limit:.0f} K, {solid.beyond_limit}, beyond which nothing is modelled"
-        if is_beyond and summary["end_time"] > 0:
-            warnings.append(f"{ENDS_EARLY} {summary['end_time']:.4g} s: the {name} reaches {beyond}")
-        elif is_beyond:
-            summary |= dict.fromkeys(SOLID_PEAKS)
-            warnings.append(f"there are no peak temperatures: the {name} would pass {beyond}")
+    peaks, beyond_limit, warnings = [0.0] * len(SOLIDS), set(), []
+    for kelvin, material, limit in zip(
+        hottest, mesh["material"].tolist(), mesh["temperature_limit"].tolist(), strict=True
+    ):
+        if kelvin > peaks[material]:
+            peaks[material] = kelvin
+        if kelvin > limit:
+            beyond_limit.add(material)
+    for material, (name, solid) in enumerate(SOLIDS.items()):
+        peak = peaks[material]
+        if material in beyond_limit:
+            beyond = f"{solid.limit:.0f} K, {solid.beyond_limit}, beyond which nothing is modelled"
+            if summary["end_time"] > 0:
+                warnings.append(f"{ENDS_EARLY} {summary['end_time']:.4g} s: the {name} reaches {beyond}")
+            else:
+                summary |= dict.fromkeys(SOLID_PEAKS)
+                warnings.append(f"there are no peak temperatures: the {name} would pass {beyond}")
         elif peak > solid.data_limit:
             warnings.append(
                 f"the {name} reaches {peak:.0f} K, above the {solid.data_limit:.0f} K at which its data end"

@@ -12,12 +12,11 @@ from pysub.chf.blocks import goes_in_blocks
 from pysub.chf.conditions import Conditions
 from pysub.chf.default import DEFAULT_MODEL
 from pysub.chf.heat_balance import critical_tube
-from pysub.chf.margin import Margin, by_surfaces, clears, could_limit, node_dnbr
+from pysub.chf.margin import Margin, by_surfaces, clears, node_dnbr
 from pysub.chf.model import ChfModel
 from pysub.chf.ranges import in_range, range_depends_on_power, range_warnings, states_a_range
+from pysub.chf.ranking import ranking
 
-# Nodes with a heat-balance DNBR above this multiple of the least are not searched for other minima.
-_CONTENDERS = 1.25
 _DIRECT_IS_OUTSIDE = "the DNBR by heat balance is in range, but not that by direct substitution"
 
 
@@ -27,15 +26,6 @@ class Verdict(NamedTuple):
     surface: int = 0
     node: int = 0
     problem: str | None = None  # why there is no result
-
-
-def undecided(margin: Margin) -> Array:
-    """Return the nodes at which the model abstains and that no valid node downstream speaks for."""
-    abstaining = margin.heated & np.isnan(margin.dnbr)
-    if not np.count_nonzero(abstaining):
-        return abstaining
-    # A node with no liquid left is in crisis whatever the model says, which tells nothing about those upstream.
-    return abstaining & could_limit(margin, ~np.isnan(margin.dnbr) & (margin.nodes["quality"] < 1))
 
 
 def abstention(model: ChfModel, nodes: Conditions, least: float) -> str | None:
@@ -53,23 +43,15 @@ def abstention(model: ChfModel, nodes: Conditions, least: float) -> str | None:
 
 def verdicts(faces: Array, model: ChfModel, method: str, margin: Margin, with_intervals: bool) -> list[Verdict]:
     """Judge each row of a margin: one a duct, or the limiting step of a transient."""
-    ranked, nodes = np.fmin(margin.dnbr, np.inf), margin.nodes
-    count, surfaces, length = ranked.shape
-    # A place counts the nodes of all rows together.
-    starts, in_row = np.arange(0, ranked.size, surfaces * length), ranked.reshape(count, -1).argmin(axis=1)
-    limiting = starts + in_row
-    least = ranked.take(limiting)
-
-    # The other minima are sought among the contenders, which `firsts` divides by row.
-    if count == 1 and goes_in_blocks(ranked.shape):
-        deciding = partial(_deciding, model, method, with_intervals, least)
-        contending = by_surfaces(deciding, margin, model, "Judging the margin")["contending"].ravel()
-    else:
-        contending = _contending(margin, ranked, least).ravel()
-    contending[limiting] = True
-    (places,) = contending.nonzero()
-    contenders, firsts, chosen = nodes.take(places), places.searchsorted(starts), places.searchsorted(limiting)
-    used = as_used(model, contenders, ranked.take(places), method)
+    least, places, firsts, chosen, open_nodes = ranking(margin)
+    limiting, (count, surfaces, length) = places[chosen], margin.dnbr.shape
+    if count == 1 and goes_in_blocks(margin.dnbr.shape):
+        deciding = partial(_deciding, model, method, with_intervals, least[0])
+        contending = by_surfaces(deciding, margin, model, "Judging the margin")["contending"]
+        places = np.union1d(np.flatnonzero(contending), limiting)
+        chosen = places.searchsorted(limiting)
+    contenders = margin.nodes.take(places)
+    used = as_used(model, contenders, margin.dnbr.take(places), method)
     inside = in_range(model, used)
     doubts = _range_doubts(model, used, inside, chosen)
 
@@ -88,19 +70,20 @@ def verdicts(faces: Array, model: ChfModel, method: str, margin: Margin, with_in
         figures["min_dnbr_direct"] = direct
     summaries = _by_row(figures)
     if with_intervals and np.count_nonzero(least < np.inf):
-        _add_intervals(summaries, np.fmin.reduceat(distribution.dnbr_quantiles(model, contenders), firsts, 1), least)
+        _add_intervals(summaries, _least_by_row(distribution.dnbr_quantiles(model, contenders), firsts), least)
     if model.parts and model.basis != "profile":
         parts = {name: np.asarray(each, float)[chosen] for name, each in model.call(model.parts, contenders).items()}
         for summary, own in zip(summaries, _by_row(parts), strict=False):
             summary["chf_parts"] = own
 
-    problems, has_range, caveat = _abstentions(model, margin, least), states_a_range(model), model.record.get("caveat")
-    found = []
-    for row, (summary, place) in enumerate(zip(summaries, in_row.tolist(), strict=True)):
+    problems = {} if open_nodes is None else _abstentions(model, margin, open_nodes, least)
+    found, has_range, caveat = [], states_a_range(model), model.record.get("caveat")
+    for row, (summary, place) in enumerate(zip(summaries, limiting.tolist(), strict=True)):
         if problems.get(row) or summary["min_dnbr"] is None:
             found.append(Verdict({}, [], problem=problems.get(row)))
             continue
-        (surface, node), warnings = divmod(place, length), [doubts[row]] if has_range and row in doubts else []
+        surface, node = divmod(place % (surfaces * length), length)
+        warnings = [doubts[row]] if has_range and row in doubts else []
         summary["min_dnbr_height"] = faces.item(row, node + 1)
         summary["in_range"] = not warnings if has_range else None
         if caveat:
@@ -109,10 +92,8 @@ def verdicts(faces: Array, model: ChfModel, method: str, margin: Margin, with_in
     return found
 
 
-def _abstentions(model: ChfModel, margin: Margin, least: Array) -> dict[int, str | None]:
+def _abstentions(model: ChfModel, margin: Margin, open_nodes: Array, least: Array) -> dict[int, str | None]:
     """Return for each row with undecided nodes why it has no result, unless it has one."""
-    if not np.count_nonzero(open_nodes := undecided(margin)):
-        return {}
     return {
         row: abstention(model, margin.nodes.select(row).select(open_nodes[row]), float(least[row]))
         for row in np.flatnonzero(open_nodes.any(axis=(1, 2))).tolist()
@@ -127,16 +108,11 @@ def _range_doubts(model: ChfModel, points: Conditions, inside: Array, chosen: Ar
     return dict(zip(rows.tolist(), range_warnings(model, points.take(chosen[rows])), strict=True))
 
 
-def _contending(margin: Margin, ranked: Array, least: Array) -> Array:
-    return could_limit(margin, ranked < np.inf) & (ranked <= _CONTENDERS * least[:, None, None])
-
-
-def _deciding(model: ChfModel, method: str, with_intervals: bool, least: Array, block: Margin) -> dict[str, Array]:
+def _deciding(model: ChfModel, method: str, with_intervals: bool, least: float, block: Margin) -> dict[str, Array]:
     """Return only those contenders in a block of surfaces that have its least of some figure."""
-    ranked, deciding = np.fmin(block.dnbr, np.inf), np.full(block.dnbr.shape, False)
-    if ranked.min() <= _CONTENDERS * least[0] and (contending := _contending(block, ranked, least)).any():
-        places = np.flatnonzero(contending)
-        contenders, figures = block.nodes.take(places), [ranked.take(places)]
+    deciding = np.full(block.dnbr.shape, False)
+    if least < np.inf and len(places := ranking(block, least).places):
+        contenders, figures = block.nodes.take(places), [block.dnbr.take(places)]
         if method != "direct" and model.basis != "profile":
             figures.append(node_dnbr(model, contenders, "direct"))
         if with_intervals:
@@ -154,7 +130,7 @@ def _direct_minima(
     """
     tubes = None if model.form("local") else critical_tube(model, contenders)
     dnbr = node_dnbr(model, contenders, "direct", tubes)
-    least = np.fmin.reduceat(dnbr, firsts)
+    least = _least_by_row(dnbr, firsts)
     if not np.count_nonzero(inside):
         return least, {}
     if tubes or range_depends_on_power(model):
@@ -166,6 +142,11 @@ def _direct_minima(
     at = np.maximum(np.maximum.reduceat(places * is_least, firsts), firsts)
     doubts = _range_doubts(model, tubes or contenders, inside, at)
     return least, {row: doubt for row, doubt in doubts.items() if math.isfinite(least[row])}
+
+
+def _least_by_row(values: Array, firsts: Array) -> Array:
+    """The last axis of `values` is that of the contenders. A uniformly heated tube has only one."""
+    return values if values.shape[-1] == len(firsts) else np.fmin.reduceat(values, firsts, axis=-1)
 
 
 def _add_intervals(summaries: list[dict[str, Any]], quantiles: Array, least: Array) -> None:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pysub.analysis.verdict import undecided
 from pysub.arrays import Array
 from pysub.chf.margin import Margin
+from pysub.chf.ranking import undecided
 
 _SMALL = 0.02  # the greatest departure that spares anything
 _FLOW_ERROR = 0.1  # the mass flux that a bundle may leave unresolved, over its mean, for each unit of departure

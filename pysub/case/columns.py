@@ -61,10 +61,9 @@ def section_of(case: Case, columns: Columns) -> CrossSection:
 
 
 def boundaries_of(case: Case, columns: Columns, count: int) -> Records[Boundary]:
-    rows, inlet, power = Boundary.zeros(count), case.inlet, case.power
     if not columns:
-        rows[...] = boundary_rows(case)[0]
-        return rows
+        return boundary_rows(case)[:1].repeat(count)
+    rows, inlet, power = Boundary.zeros(count), case.inlet, case.power
     section, length = section_of(case, columns), value_of(case, columns, "tube.heated_length")
     rows["pressure"] = value_of(case, columns, "outlet.pressure")
     if inlet.pressure_drop:

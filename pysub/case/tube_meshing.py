@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pysub.arrays import Values
+from pysub.arrays import Array, Values
 from pysub.case.columns import Columns, boundaries_of, section_of, value_of
 from pysub.case.duct_meshing import mesh_of, setup_of, solids_of, timing_of, vertical_nodes
 from pysub.case.plenum_meshing import fit_outlet, pump_curve_of, single_ports
@@ -20,8 +20,8 @@ def tube_problem(case: Case, columns: Columns) -> Problem:
     tube = case.tube
     assert tube is not None
     count = len(next(iter(columns.values()))) if columns else 1
-    ones, section = np.ones(count), section_of(case, columns)
-    length, losses = ones * value_of(case, columns, "tube.heated_length"), tube.local_losses
+    section, losses = section_of(case, columns), tube.local_losses
+    length = _for_each(count, value_of(case, columns, "tube.heated_length"))
     heated_area, mesh = length * section.heated_perimeter, mesh_of(case, losses)
 
     faces = length[:, None] * mesh.faces
@@ -44,7 +44,7 @@ def tube_problem(case: Case, columns: Columns) -> Problem:
     if plate := tube.plate:
         solids = radial_meshes(plate_layers(plate.cladding_thickness, plate.meat_thickness), np.zeros(count))
     else:
-        solids = solids_of(tube, ones * section.curvature)
+        solids = solids_of(tube, _for_each(count, section.curvature))
     return Problem(
         ducts=Ducts(
             setup=setup,
@@ -63,6 +63,12 @@ def tube_problem(case: Case, columns: Columns) -> Problem:
         pump_curve=pump_curve_of(case),
         timing=timing_of(case) if case.is_transient else None,
     )
+
+
+def _for_each(count: int, values: Values) -> Array:
+    column = np.empty(count)
+    column[:] = values
+    return column
 
 
 def _kind_of(tube: Tube) -> Section:

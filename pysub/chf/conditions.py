@@ -229,6 +229,12 @@ def _as_floats(given: dict[str, ArrayLike]) -> dict[str, Array]:
     return floats
 
 
+def simplest(values: Array) -> Values:
+    """Return values that are all equal as one scalar, with which arithmetic is several times as fast."""
+    first = values.flat[0]
+    return values if values.size > 1 and np.count_nonzero(values != first) else first
+
+
 def _homogeneous_void(conditions: Conditions) -> Array:
     vapour = np.clip(conditions["quality"], 0, 1)
     return vapour / (vapour + (1 - vapour) * conditions["density_ratio"])

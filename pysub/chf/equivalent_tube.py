@@ -45,6 +45,10 @@ def equivalent_tubes(channel: Conditions, memory: Memory = MEMORY, with_shaping:
     return channel.replace(**tubes, shaping=shaping) if with_shaping else channel.replace(**tubes)
 
 
+def is_uniformly_heated(channel: Conditions) -> bool:
+    return _all_uniform(channel.full("heat_flux").reshape(-1, channel.shape[-1]))
+
+
 @kernel
 def _is_uniform(flux: Array) -> bool:
     lowest = highest = flux[0]

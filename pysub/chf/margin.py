@@ -155,20 +155,6 @@ def zuber_griffith(water: Conditions, void: Array) -> Array:
     return 0.9 * np.maximum(1 - void, 0.01) * pool
 
 
-def could_limit(margin: Margin, among: Array) -> Array:
-    """Return which nodes have a higher flux than every node of `among` that lies downstream at no lower quality.
-
-    CHF falls as quality rises, so any other node has more margin than one downstream of it.
-    """
-    flux, quality = margin.nodes["heat_flux"], margin.nodes["quality"]
-    # A node can stand for those upstream only if none of them has a higher quality.
-    stands = among & (quality >= np.maximum.accumulate(quality, axis=-1) - 0.01)
-    downstream = np.maximum.accumulate(np.where(stands, flux, 0.0)[..., :0:-1], axis=-1)[..., ::-1]
-    exposed = margin.heated.copy()
-    exposed[..., :-1] &= flux[..., :-1] > 1.001 * downstream
-    return exposed
-
-
 def clears(model: ChfModel, nodes: Conditions, ratio: Array | float) -> Array:
     """Return whether nodes are short of crisis at `ratio` times their power, which bounds a withheld DNBR."""
     if "dnbr_bound" in nodes.given:

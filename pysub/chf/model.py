@@ -110,7 +110,8 @@ class ChfModel:
     @np.errstate(all="ignore")
     def call(self, formula: Formula, conditions: Conditions, *leading: Array) -> Any:
         """Call one of the model's functions, and name the model in whatever it raises."""
-        shape, arguments = (-1, conditions.shape[-1]) if self.basis == "profile" else -1, dict[str, Any]()
+        shape = (-1, conditions.shape[-1]) if self.basis == "profile" else -1
+        arguments = {}
         for name in parameters(formula)[len(leading) :]:
             arguments[name] = conditions if name == _ALL_CONDITIONS else conditions.full(name).reshape(shape)
         try:
@@ -122,8 +123,8 @@ class ChfModel:
 
     def evaluate(self, formula: Formula, conditions: Conditions, *leading: Array) -> Array:
         """Return a function's numbers in the conditions' shape, after any leading axis."""
-        before, points = tuple(map(len, leading)), math.prod(conditions.shape)
-        shape = before + conditions.shape
+        before, own = tuple(map(len, leading)), conditions.shape
+        shape, points = before + own, math.prod(own)
         if 0 in shape:
             return np.empty(shape)
         if self.broadcasts and formula in (self.function, self.other_form):

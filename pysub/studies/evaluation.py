@@ -107,7 +107,11 @@ def _answer(
 
 
 def outcomes(
-    problem: Problem, choices: Sequence[Choice], question: Question, chf_factors: Array | None = None
+    problem: Problem,
+    choices: Sequence[Choice],
+    question: Question,
+    chf_factors: Array | None = None,
+    summaries_only: bool = False,
 ) -> Iterator[Outcome | PysubError]:
     """Yield each choice's outcome, or the error that stopped it."""
     shared = Stepper(problem, *choices[0], chf_factors)
@@ -124,7 +128,7 @@ def outcomes(
                 yield search(stepper, limit)
                 continue
             if is_one_steady_solve:
-                stepper.settle_solids()
+                stepper.settle_solids(stepper.summary_margin() if summaries_only else None)
             else:
                 stepper.run(follows_dry_walls=not question.margin_only)
             yield stepper.outcome(early)
@@ -137,7 +141,8 @@ def _answer_problem(
 ) -> list[list[Answer]]:
     """Return an answer a duct and choice."""
     by_choice: list[list[Answer]] = []
-    for choice, outcome in zip(choices, outcomes(problem, choices, question, chf_factors), strict=True):
+    found = outcomes(problem, choices, question, chf_factors, summaries_only=True)
+    for choice, outcome in zip(choices, found, strict=True):
         if isinstance(outcome, MissingDataError):
             raise outcome
         if isinstance(outcome, PysubError):

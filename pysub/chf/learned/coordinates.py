@@ -58,10 +58,14 @@ class Tubes:
         return cls(np.array([diameter, diameter * length_ratio, pressure, mass_flux, subcooling, latent_heat]))
 
     def select(self, where: Array | slice) -> "Tubes":
-        chosen = Tubes(self._table[:, where])
-        chosen._evaporation_flux = None if self._evaporation_flux is None else self._evaporation_flux[where]
-        chosen._placement = self._placement and self._placement.select(where)
-        return chosen
+        return Tubes(self._table[:, where])
+
+    def take(self, places: Array) -> "Tubes":
+        """Return some of the tubes, with what has been found for them."""
+        taken = Tubes(self._table.take(places, axis=1))
+        taken._evaporation_flux = None if self._evaporation_flux is None else self._evaporation_flux.take(places)
+        taken._placement = self._placement and self._placement.take(places)
+        return taken
 
     def replace(self, **changes: Array) -> "Tubes":
         return Tubes(np.array([changes.get(name, row) for name, row in zip(_TUBE_ROWS, self._table, strict=True)]))
@@ -127,10 +131,10 @@ class Placement:
         self.novelty: tuple[object, Array] | None = None  # a density, and what it has said of `held`
         self._features: Array | None = None
 
-    def select(self, where: Array | slice) -> "Placement":
-        chosen = Placement(self.coordinates[:, where], self.box, self.is_inside)
-        chosen._features = None if self._features is None else self._features[:, where]
-        return chosen
+    def take(self, places: Array) -> "Placement":
+        taken = Placement(self.coordinates.take(places, axis=1), self.box, self.is_inside)
+        taken._features = None if self._features is None else self._features.take(places, axis=1)
+        return taken
 
     def features(self) -> Array:
         """Return the features of the held coordinates."""

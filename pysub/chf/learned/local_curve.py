@@ -11,6 +11,7 @@ import numpy as np
 from pysub.arrays import Array
 from pysub.chf.learned.coordinates import DIAMETER, FLOW, LENGTH, PRESSURE, REDUCED_PRESSURE, Box, Tubes
 from pysub.chf.learned.diffusion import Networks
+from pysub.chf.smoothing import smooth_ramp
 
 FEATURES = [DIAMETER, LENGTH, PRESSURE, FLOW, REDUCED_PRESSURE]  # none of which depends on the inlet
 _STEP_QUALITIES = np.array([-1.2, -0.7, -0.4, -0.25, -0.12, *np.linspace(0, 1, 11), 1.2], "f4")[:, None]
@@ -51,7 +52,7 @@ class LocalCurve:
     def of(cls, tubes: Tubes, box: Box, networks: Networks) -> "LocalCurve":
         inputs, offset = curve_features(tubes, box)
         outputs = networks("local", inputs)
-        return cls(outputs[0] + offset, np.logaddexp(0.0, outputs[1:]))
+        return cls(outputs[0] + offset, smooth_ramp(outputs[1:], 1.0))
 
     def __call__(self, quality: Array) -> Array:
         """The last axis of `quality` is that of the tubes."""

@@ -229,7 +229,7 @@ class _SimilarTubes(NamedTuple):
     correction: ToSection | None
 
     def take(self, places: Array) -> "_SimilarTubes":
-        return _SimilarTubes(self.tubes.select(places), self.correction and self.correction.take(places))
+        return _SimilarTubes(self.tubes.take(places), self.correction and self.correction.take(places))
 
     def to_section(self, chf: Array) -> Array:
         return self.correction(chf) if self.correction else chf

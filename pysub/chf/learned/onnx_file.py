@@ -112,11 +112,8 @@ class OnnxFile:
 
     def run(self, network: str, features: Array) -> Array:
         """Evaluate one network. The others are given no points, so they cost nothing."""
-        outputs = [f"{network}_output"]
-        chunks = [
-            self._session.run(
-                outputs, self._no_points | {network: np.ascontiguousarray(features[:, start : start + _CHUNK], "f4")}
-            )[0]
-            for start in range(0, max(features.shape[1], 1), _CHUNK)
-        ]
-        return chunks[0] if len(chunks) == 1 else np.concatenate(chunks, axis=1)
+        if (count := features.shape[1]) > _CHUNK:
+            chunks = [self.run(network, features[:, start : start + _CHUNK]) for start in range(0, count, _CHUNK)]
+            return np.concatenate(chunks, axis=1)
+        inputs = self._no_points | {network: np.ascontiguousarray(features, np.float32)}
+        return self._session.run([f"{network}_output"], inputs)[0]
