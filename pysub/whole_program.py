@@ -12,7 +12,6 @@ from typing import Any
 import llvmlite.binding as llvm
 import numba
 from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Flags
 from numba.core.funcdesc import default_mangler
 from numba.core.registry import CPUDispatcher
 from numba.core.types import unliteral
@@ -56,7 +55,7 @@ class _Whole(JITCodeLibrary):
     def finalize(self) -> None:
         self._exported = {each.name for each in self._final_module.functions if not each.is_declaration}
         called = _callers_first(self._linking_libraries)
-        self._reload_init.update(each.load for each in called if hasattr(each, "load"))
+        self.shared_loads = [each.load for each in called if hasattr(each, "load")]  # see `Shared`
         self._linking_libraries = [each for each in called if not hasattr(each, "load")]
         super().finalize()
 
@@ -87,32 +86,20 @@ def _callers_first(libraries: list[Any]) -> list[Any]:
     return list(reversed(found))
 
 
-class _Flags(Flags):
-    """Numba compares these at every `min` and `max`, and its own way takes a twelfth of the whole compilation."""
-
-    def __hash__(self) -> int:
-        return 0
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Flags) and self._values == other._values
-
-
-def _short_name(name: str, argument_types: Any, **tags: Any) -> str:
-    """Numba's own symbols spell out every argument's type, and would be most of the cached code."""
-    digest = hashlib.sha256(f"{argument_types}{tags}".encode()).hexdigest()
-    return default_mangler(name, (), abi_tags=[digest[:16]])
-
-
 class _PartCompiler(LeanCompiler):
     library: type[JITCodeLibrary] = _Part
-    symbol = staticmethod(_short_name)
 
     def compile_extra(self, func: Callable[..., Any]) -> Any:
         state = self.state
-        state.flags, state.library = _Flags(state.flags), self.library(state.targetctx.codegen(), func.__qualname__)
+        state.library = self.library(state.targetctx.codegen(), func.__qualname__)
         state.targetctx.mangler = self.symbol
         state.library.enable_object_caching()
         return super().compile_extra(func)
+
+    def symbol(self, name: str, argument_types: Any, **tags: Any) -> str:
+        """Numba's own symbols spell out every argument's type, and would be most of the cached code."""
+        digest = hashlib.sha256(f"{argument_types}{tags}".encode()).hexdigest()
+        return default_mangler(name, (), abi_tags=[digest[:16]])
 
 
 class WholeCompiler(_PartCompiler):
@@ -120,14 +107,16 @@ class WholeCompiler(_PartCompiler):
 
     def compile_extra(self, func: Callable[..., Any]) -> Any:
         with hastened():
-            return super().compile_extra(func)
+            compiled = super().compile_extra(func)
+        compiled.reload_init.extend(compiled.library.shared_loads)  # which Numba calls before it loads cached code
+        return compiled
 
 
 class _SharedCompiler(WholeCompiler):
-    @staticmethod
-    def symbol(name: str, argument_types: Any, **tags: Any) -> str:
+    def symbol(self, name: str, argument_types: Any, **tags: Any) -> str:
         """The tags differ between processes, and a caller from the cache must find the name that it knows."""
-        return _short_name(name, argument_types)
+        is_own = name.endswith(f".{self.state.func_id.func_qualname}")  # and not one of Numba's helpers
+        return super().symbol(name, argument_types, **({} if is_own else tags))
 
 
 class Callee(CPUDispatcher):
