@@ -22,28 +22,16 @@ from pysub.lean_compiler import LeanCompiler, hastened
 class _Part(JITCodeLibrary):
     """One kernel's code, tidied and kept for the entry points that call it. It never becomes machine code alone."""
 
-    _final_module: Any
-
     def _optimize_functions(self, ll_module: Any) -> None:
         ll_module.data_layout = self._codegen._data_layout
         passes = llvm.create_new_module_pass_manager()
         passes.add_sroa_pass()
         passes.add_simplify_cfg_pass()
         passes.add_instruction_combine_pass()
-        self._run(passes, ll_module)
+        passes.run(ll_module, self._codegen._pass_builder())
 
     def finalize(self) -> None:
         self._finalized = True
-        super()._get_module_for_linking()
-        # Numba still writes to the module's globals, so those alone are assembled.
-        _hide(self._final_module, keep=set())
-        passes = llvm.create_new_module_pass_manager()
-        passes.add_global_dead_code_eliminate_pass()
-        self._run(passes, self._final_module)
-        self._finalize_final_module()
-
-    def _run(self, passes: Any, module: Any) -> None:
-        passes.run(module, self._codegen._pass_builder())
 
 
 class _Whole(JITCodeLibrary):
@@ -60,15 +48,11 @@ class _Whole(JITCodeLibrary):
         super().finalize()
 
     def _optimize_final_module(self) -> None:
-        _hide(self._final_module, keep=self._exported)
+        for function in self._final_module.functions:
+            if not function.is_declaration and function.name not in self._exported:
+                function.linkage = "internal"
         passes, builder = self._codegen._module_pass_manager()
         passes.run(self._final_module, builder)
-
-
-def _hide(module: Any, keep: set[str]) -> None:
-    for function in module.functions:
-        if not function.is_declaration and function.name not in keep:
-            function.linkage = "internal"
 
 
 def _callers_first(libraries: list[Any]) -> list[Any]:
@@ -94,6 +78,8 @@ class _PartCompiler(LeanCompiler):
         state.library = self.library(state.targetctx.codegen(), func.__qualname__)
         state.targetctx.mangler = self.symbol
         state.library.enable_object_caching()
+        if self.library is _Part:  # Numba needs only something by which to know it
+            state.targetctx.get_executable = lambda library, *_: library
         return super().compile_extra(func)
 
     def symbol(self, name: str, argument_types: Any, **tags: Any) -> str:
@@ -109,6 +95,8 @@ class WholeCompiler(_PartCompiler):
         with hastened():
             compiled = super().compile_extra(func)
         compiled.reload_init.extend(compiled.library.shared_loads)  # which Numba calls before it loads cached code
+        for environment in compiled._find_referenced_environments():  # each callee's, which its `print` needs
+            compiled.library.codegen.set_env(environment.env_name, environment)
         return compiled
 
 
@@ -135,6 +123,9 @@ class Callee(CPUDispatcher):
     @cached_property
     def _alone(self) -> Any:
         return numba.njit(self.py_func, pipeline_class=WholeCompiler, **self._options)
+
+    def add_overload(self, cres: Any) -> None:
+        self.overloads[cres.signature.args] = cres
 
     def get_call_template(self, args: Any, kws: Any) -> Any:
         """Numba would compile it anew for each constant that it is given."""
