@@ -165,7 +165,8 @@ def basis_for(names: Collection[str]) -> Basis:
 
 def plausible(chf: Array) -> Array:
     """Replace every zero, negative or huge CHF by NaN."""
-    return np.where((chf > 0.0) & (chf < IMPLAUSIBLE_CHF), chf, np.nan)
+    is_plausible = (chf > 0.0) & (chf < IMPLAUSIBLE_CHF)
+    return np.array(chf) if np.count_nonzero(is_plausible) == chf.size else np.where(is_plausible, chf, np.nan)
 
 
 @lru_cache(maxsize=256)

@@ -49,16 +49,16 @@ class Calibration:
         scale = np.hypot(np.exp(self.coefficients.dot(predictors)), _ERROR_PER_DISTANCE * distance)
         return np.minimum(scale, _LARGEST_SCALE)
 
-    def offsets(self, levels: Array, scale: Array, own: Array | float = 0.0) -> Array:
+    def offsets(self, levels: Array, scale: Array, own: Array | None = None) -> Array:
         """Return quantiles of log(measured / predicted), shaped (levels, points).
 
         A diffusion model's `own` quantiles, of the scatter within a test series, are widened in quadrature.
         """
-        signs, multiples = _signs_and_multiples(self, tuple(levels.tolist()))
-        return signs * np.hypot(multiples * scale, own)
+        offsets = _multiples_at(self, tuple(levels.tolist())) * scale
+        return offsets if own is None else np.sign(levels - 0.5)[:, None] * np.hypot(offsets, own)
 
 
 @lru_cache(maxsize=32)
-def _signs_and_multiples(calibration: Calibration, levels: tuple[float, ...]) -> tuple[Array, Array]:
+def _multiples_at(calibration: Calibration, levels: tuple[float, ...]) -> Array:
     odds = log_odds(held_levels(np.array(levels)))
-    return np.sign(odds)[:, None], interpolate(odds, log_odds(calibration.levels), calibration.multiples)[:, None]
+    return (np.sign(odds) * np.abs(interpolate(odds, log_odds(calibration.levels), calibration.multiples)))[:, None]

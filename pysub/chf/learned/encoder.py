@@ -26,11 +26,9 @@ class Encoder:
     base: ChfModel | None = None
     fades: bool = False  # whether a hybrid's correction dies away beyond the data, instead of being held
 
-    def weight(self, tubes: Tubes) -> Array | float:
-        """Return the share of the network's output that applies. Length and subcooling play no part in it, so
-        fading cannot reverse their trends."""
-        if not self.fades:
-            return 1.0
+    def weight(self, tubes: Tubes) -> Array:
+        """Return the share of the network's output that applies if it `fades`. Length and subcooling play no part in
+        it, so fading cannot reverse their trends."""
         place = tubes.placed_in(self.box)
         excess = (place.coordinates - place.held)[[DIAMETER, PRESSURE, FLOW]]
         return np.exp(-np.square(excess / _FADING_DISTANCE).sum(axis=0))

@@ -58,14 +58,14 @@ class LocalCurve:
         """The last axis of `quality` is that of the tubes."""
         return self.level - np.add.reduce(self.drops * steps_taken(quality[..., None, :]), axis=-2)
 
-    def over_critical(self, critical_quality: Array, critical_flux: Array, beyond: Array, is_bent: bool) -> Array:
-        """Return the CHF over `critical_flux`, at a quality that lies `beyond` the critical one of the heat balance.
+    def over_critical(self, critical_quality: Array, critical_flux: Array, quality: Array, is_bent: bool) -> Array:
+        """Return the CHF over `critical_flux`, at some quality. The critical point is that of the heat balance.
 
         With s the curve's change from the critical quality, and m its miss of the critical point, the logarithm of
         this is s + m (1 - exp(-(s/m)^2)). So the curve is bent through that point, still falls, and is itself again
         a little way off. Unbent, it is s + m.
         """
-        both = self(np.array([critical_quality, critical_quality + beyond]))
+        both = self(np.array([critical_quality, quality]))
         change, miss = both[1] - both[0], both[0] - np.log(critical_flux)
         kept = -np.expm1(-change * change / (miss * miss + 1e-12)) if is_bent else 1.0
         return np.exp(change + kept * miss)

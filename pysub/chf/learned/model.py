@@ -119,12 +119,14 @@ class LearnedModel:
             conditions = with_inlet_for(conditions, flux.reshape(conditions.shape))
         similar, in_tubes = self._similar(conditions), self._similar_chf(conditions)
         chf = similar.to_section(in_tubes)
-        beyond = quality - conditions.quality_at(chf.reshape(conditions.shape)).ravel()
+        critical_quality = similar.tubes.quality_at(in_tubes)
+        if similar.correction:  # the similar tube is taken as far beyond its critical quality as the section is
+            quality += critical_quality - conditions.quality_at(chf.reshape(conditions.shape)).ravel()
 
-        def over_critical(tubes: Tubes, in_tube: Array, beyond: Array) -> Array:
-            return self._curve(tubes).over_critical(tubes.quality_at(in_tube), in_tube, beyond, is_bent=has_inlet)
+        def over_critical(tubes: Tubes, *by_tube: Array) -> Array:
+            return self._curve(tubes).over_critical(*by_tube, is_bent=has_inlet)
 
-        return chf * _in_blocks(over_critical, similar.tubes, in_tubes, beyond)
+        return chf * _in_blocks(over_critical, similar.tubes, critical_quality, in_tubes, quality)
 
     def _curve(self, tubes: Tubes) -> LocalCurve:
         return LocalCurve.of(tubes, self.encoder.box, self.networks)
@@ -169,7 +171,7 @@ class LearnedModel:
         """Return the regression network's burnt fraction, and the context that a diffusion model is given."""
         features, start = self.encoder(tubes)
         output = self.networks("centre", features)[0]
-        fraction = _logistic(start + self.encoder.weight(tubes) * output)
+        fraction = _logistic(start + (self.encoder.weight(tubes) * output if self.encoder.fades else output))
         return fraction, np.vstack([features, _logistic(output)], dtype="f4") if self.scatter else features
 
     def chf(self, tubes: Tubes) -> Array:
@@ -203,7 +205,10 @@ class LearnedModel:
         place = tubes.placed_in(self.encoder.box)
         predictors = error_predictors(place.held, self.density.novelty_at(place), chf / tubes.evaporation_flux())
         own = self.scatter.about_median(self.centre(tubes)[1], levels) if self.scatter else np.zeros((1, len(chf)))
-        return predictors, place.distance() + _BARE_BASE_DISTANCE * (1 - self.encoder.weight(tubes)), own
+        distance = place.distance()
+        if self.encoder.fades:
+            distance += _BARE_BASE_DISTANCE * (1 - self.encoder.weight(tubes))
+        return predictors, distance, own
 
     def quantiles(self, levels: Array, tubes: Tubes) -> Array:
         """Return quantiles of the CHF in W/m2 for a test series that training never saw, shaped (levels, points)."""
@@ -212,7 +217,8 @@ class LearnedModel:
     def _quantiles_about(self, levels: Array, tubes: Tubes, chf: Array) -> Array:
         assert self.calibration
         predictors, distance, own = self.error_terms(tubes, chf, levels)
-        offsets = self.calibration.offsets(levels, self.calibration.scale(predictors, distance), own)
+        scale = self.calibration.scale(predictors, distance)
+        offsets = self.calibration.offsets(levels, scale, own if self.scatter else None)
         return np.minimum(chf * np.exp(offsets), tubes.evaporation_flux())
 
     def parts(self, conditions: Conditions) -> dict[str, Array]:
