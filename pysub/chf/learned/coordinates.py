@@ -174,6 +174,6 @@ def features(coordinates: Array) -> Array:
     odds, values[LINEAR_FLOW], rise = plain[0], plain[1], plain[2]
     to_critical = 1.0 / (1.0 + odds)
     values[REDUCED_PRESSURE] = 1.0 - to_critical
-    values[7] = (rise - 1.0) * to_critical**0.375
+    values[7] = (rise - 1.0) * np.exp(0.375 * np.log(to_critical))  # a power, which is not vectorised
     values[LENGTH_PER_RISE] = coordinates[LENGTH] - coordinates[SUBCOOLING]
     return values
