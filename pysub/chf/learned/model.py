@@ -123,8 +123,8 @@ class LearnedModel:
         if similar.correction:  # the similar tube is taken as far beyond its critical quality as the section is
             quality += critical_quality - conditions.quality_at(chf.reshape(conditions.shape)).ravel()
 
-        def over_critical(tubes: Tubes, *by_tube: Array) -> Array:
-            return self._curve(tubes).over_critical(*by_tube, is_bent=has_inlet)
+        def over_critical(tubes: Tubes, critical: Array, in_tube: Array, quality: Array) -> Array:
+            return self._curve(tubes).over_critical(critical, in_tube, quality, is_bent=has_inlet)
 
         return chf * _in_blocks(over_critical, similar.tubes, critical_quality, in_tubes, quality)
 
