@@ -207,3 +207,13 @@ def test_other_models_neither_load_the_film_nor_report_it():
         "print('film_flow' in result.fields, 'pysub.film' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "False False\n"
+
+
+@pytest.mark.parametrize("model", FILM_MODELS)
+def test_a_film_is_out_of_range_under_shaped_power_alone(model):
+    tilted = tube(power__shape=[["0 %", 1.02], ["100 %", 0.98]])
+    for case in (tube(), tilted, tube(tube__unheated_inlet="0.5 m"), pysub.load_case(INPUTS / "film_dryout.yaml")):
+        assert pysub.run(case, model).summary["in_range"]
+    shaped = pysub.run(tube(power__shape={"cosine": 1.4}), model)
+    assert shaped.summary["in_range"] is False and "shaped power" in shaped.summary["warnings"][0]
+    assert not shaped.fields["in_range"][0, np.nanargmin(shaped.dnbr)]

@@ -234,9 +234,7 @@ class Transient:
 
 
 def _critical_flux(leg: Leg, margin: Margin, flux: Array, rows: slice) -> Array:
-    dnbr = margin.dnbr[rows]
-    if leg.model.film_rates:  # a wall must be able to rewet where the flow is no longer annular
-        dnbr = np.where(np.isnan(dnbr), margin.channel["dnbr_bound"][rows], dnbr)
+    dnbr = margin.bounded_dnbr(rows)  # a wall must be able to rewet where the flow is no longer annular
     return np.fmax(dnbr / leg.view.problem.drying_dnbr * flux[rows], 0.0)
 
 

@@ -103,7 +103,7 @@ def boundary_rows(case: Case) -> Records[Boundary]:
 def timing_of(case: Case) -> Timing:
     boundaries, time = boundary_rows(case), case.timing
     if time.start == "cold":
-        times = np.union1d(boundaries["time"], [POWER_RAMP])
+        times = np.array(sorted({*boundaries["time"].tolist(), POWER_RAMP}))
         boundaries = boundaries_at(boundaries, times)
         boundaries["power"] *= np.minimum(times / POWER_RAMP, 1.0)
     is_start_up = time.start == "cold" and not case.has_history

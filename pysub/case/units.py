@@ -6,6 +6,8 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
+from pysub.water.layout import ZERO_CELSIUS
+
 _INCH, _FOOT, _POUND, _BTU, _HOUR = 0.0254, 0.3048, 0.45359237, 1055.05585262, 3600.0
 _DAY = 24 * _HOUR
 _PSI, _ATMOSPHERE = _POUND * 9.80665 / _INCH**2, 101325.0
@@ -97,7 +99,7 @@ TEMPERATURE = _quantity(
     "280 degC",
     {
         "K|kelvin": 1,
-        "degC|C|celsius": Unit(1, 273.15),
+        "degC|C|celsius": Unit(1, ZERO_CELSIUS),
         "degF|F|fahrenheit": Unit(5 / 9, 459.67 * 5 / 9),
         "degR|R": 5 / 9,
     },

@@ -28,7 +28,8 @@ def with_films(rates: Rates, channel: Conditions, channels: Array, before: Condi
     """
     shape = channel.shape
     if "dnbr_bound" not in channel.given:
-        channel = channel.replace(dnbr_bound=steady_margin(get_model(DEFAULT_MODEL), channel, "heat-balance").dnbr)
+        default = steady_margin(get_model(DEFAULT_MODEL), channel, "heat-balance")
+        channel = channel.replace(dnbr_bound=default.dnbr, shaping=default.nodes["shaping"])
     water, holdups = _liquid(channel, before), np.full((2, *shape[1:]), np.nan)
     if before:
         holdups[:] = [before[name][0] for name in _HOLDUPS]

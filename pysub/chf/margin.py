@@ -30,6 +30,11 @@ class Margin(NamedTuple):
         ceiling = None if self.ceiling is None else self.ceiling[rows]
         return Margin(self.channel.select(rows), self.nodes.select(rows), self.heated[rows], self.dnbr[rows], ceiling)
 
+    def bounded_dnbr(self, rows: slice) -> Array:
+        """Return the DNBR in some rows or, where the model abstains, any bound that it gives instead."""
+        dnbr, bound = self.dnbr[rows], self.nodes.given.get("dnbr_bound")
+        return dnbr if bound is None else np.where(np.isnan(dnbr), bound[rows], dnbr)
+
     def on_surfaces(self, surfaces: slice | Array) -> "Margin":
         return Margin(
             channel=conditions_of(self.channel, surfaces),

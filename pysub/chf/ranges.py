@@ -12,6 +12,7 @@ from pysub.chf.model import ChfModel, Ranges, parameters
 _ROUNDING = 1e-4  # the solver's tolerance must not push a value on a limit outside it
 # In a slower downflow, bubbles linger against the stream and the CHF falls below that of upflow.
 _BUOYANT_FROUDE = 5.0
+_NEARLY_UNIFORM = 0.5  # the `shaping` of heat that falls 5% short of its peak flux over its span
 _READABLE = {"Pa": ("MPa", 1e-6), "J/kg": ("kJ/kg", 1e-3), "W/m2": ("kW/m2", 1e-3)}
 _SECTION_WORDS = {
     Section.TUBE: "round tubes",
@@ -66,6 +67,8 @@ def in_range(model: ChfModel, nodes: Conditions) -> Array:
             inside |= covered
     if _ignores_downflow(model, nodes):
         inside &= ~_is_buoyant_downflow(nodes)
+    if _needs_uniform_heating(model, nodes):
+        inside &= nodes["shaping"] <= _NEARLY_UNIFORM
     if model.interpolates and np.count_nonzero(inside):
         inside &= model.evaluate(model.interpolates, nodes) > 0.0
     return inside
@@ -73,6 +76,10 @@ def in_range(model: ChfModel, nodes: Conditions) -> Array:
 
 def _ignores_downflow(model: ChfModel, nodes: Conditions) -> bool:
     return "direction" in nodes.given and not (model.record.get("knows_direction") or "direction" in model.valid)
+
+
+def _needs_uniform_heating(model: ChfModel, nodes: Conditions) -> bool:
+    return model.film_rates is not None and "shaping" in nodes.given
 
 
 def _is_buoyant_downflow(nodes: Conditions) -> Array:
@@ -111,6 +118,8 @@ def range_warnings(model: ChfModel, points: Conditions) -> list[str]:
         if is_buoyant:
             froude = f"Froude number {value_of('froude', point):.3g}, below {_BUOYANT_FROUDE:g}"
             faults.append(f"it was fitted to upflow, and in this slow downflow buoyancy lowers the CHF ({froude})")
+        if _needs_uniform_heating(model, points) and value_of("shaping", point) > _NEARLY_UNIFORM:
+            faults.append("its dryout was fitted to uniform heating, and under shaped power it can be far too high")
         for name, low, high in tolerant[section]:
             if not low <= (value := value_of(name, point)) <= high:
                 (unit, scale), limits = _readable(name), describe_range(name, *tested[section][name])
