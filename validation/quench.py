@@ -139,7 +139,7 @@ def _tabulate(states, saturation, setup, nodes, planes, cells, walls, waters, ke
     for i in range(len(nodes)):
         node, cell, wall, water = nodes[i], cells[i], walls[i], waters[0]
         saturate(saturation, planes[i + 1].pressure, water)
-        curve = wet_curve(states, setup, node, water, cell, wall)
+        curve = wet_curve(setup, node, water, cell, wall)
         transition = transition_of(curve, water, cell, wall.critical_flux)
         transitions[i, 0], transitions[i, 1] = transition.crisis_temperature, transition.leidenfrost
         peak = wall.critical_flux * transition.contact

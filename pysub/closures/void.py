@@ -34,11 +34,11 @@ def drift_parameters(choice: int, water: Saturated, diameter: float) -> tuple[fl
     """
     if choice == NO_SLIP:
         return 1.0, 0.0
-    buoyancy = GRAVITY * (water.liquid_density - water.vapour_density)
-    distribution = 1.2 - 0.2 * math.sqrt(water.vapour_density / water.liquid_density)
+    distribution = 1.2 - 0.2 * water.root_density_ratio
     if choice == BESTION:
+        buoyancy = GRAVITY * (water.liquid_density - water.vapour_density)
         return distribution, 0.188 * math.sqrt(buoyancy * diameter / water.vapour_density)
-    bubble_rise = 1.41 * math.sqrt(math.sqrt(water.surface_tension * buoyancy) / water.liquid_density)
+    bubble_rise = 1.41 * GRAVITY**0.25 * water.capillary_speed
     return 1.13 if choice == ZUBER_FINDLAY else distribution, bubble_rise
 
 
@@ -120,8 +120,7 @@ def condensation_coefficient(water: Saturated, rate: float) -> float:
 
     The form is Lahey and Moody's (1977).
     """
-    expansion = 1 / water.vapour_density - 1 / water.liquid_density
-    return rate / (water.liquid_heat_capacity * expansion)
+    return rate / (water.liquid_heat_capacity * water.expansion)
 
 
 @kernel

@@ -3,14 +3,14 @@
 import math
 from typing import NamedTuple
 
-from pysub.arrays import Array
+from pysub.arrays import Array, Records
 from pysub.closures.choices import CHEN, JENS_LOTTES
 from pysub.closures.dry_wall import film_coefficient, minimum_film_temperature
 from pysub.closures.wet_wall import chen, convection, nucleation
 from pysub.kernel import kernel, subroutine
 from pysub.solver.conduction import SurfaceLaw
-from pysub.solver.problem import Node, Setup
-from pysub.solver.state import Cell, Wall
+from pysub.solver.problem import Duct, Node, Setup
+from pysub.solver.state import Cell, Wall, Workspace
 from pysub.solver.superheat import actual_quality, equilibrium_quality
 from pysub.water.layout import CONDUCTIVITY, PRANDTL, VISCOSITY
 from pysub.water.lookup import Saturated, liquid_at, read
@@ -41,26 +41,36 @@ class Transition(NamedTuple):
     contact: float  # the share of the critical flux for which there is liquid
 
 
+@subroutine
+def set_convection(duct: Duct, work: Workspace, cells: Records[Cell]) -> None:
+    """Give solved cells the coefficient of equation (17), which all of their walls share."""
+    table = work.water_table
+    for c in range(len(duct.nodes)):
+        for i in range(duct.nodes.shape[1]):
+            node, cell, water = duct.nodes[c, i], cells[c, i], work.saturated[i + 1]
+            place = liquid_at(water, cell.enthalpy)
+            cell.convection = convection(
+                mass_flux=abs(cell.flow) / node.area,
+                diameter=node.diameter,
+                viscosity=read(table, water, place, VISCOSITY),
+                conductivity=read(table, water, place, CONDUCTIVITY),
+                prandtl=read(table, water, place, PRANDTL),
+                factor=duct.setup.convection_factor,
+                laminar=duct.setup.laminar_nusselt,
+            )
+
+
 @kernel
-def wet_curve(table: Array, setup: Setup, node: Node, water: Saturated, cell: Cell, wall: Wall) -> WetCurve:
+def wet_curve(setup: Setup, node: Node, water: Saturated, cell: Cell, wall: Wall) -> WetCurve:
     """Return the curve with its coefficients taken at the wall's last state."""
-    mass_flux, place = abs(cell.flow) / node.area, liquid_at(water, cell.enthalpy)
-    convective = convection(
-        mass_flux=mass_flux,
-        diameter=node.diameter,
-        viscosity=read(table, water, place, VISCOSITY),
-        conductivity=read(table, water, place, CONDUCTIVITY),
-        prandtl=read(table, water, place, PRANDTL),
-        factor=setup.convection_factor,
-        laminar=setup.laminar_nusselt,
-    )
+    convective = cell.convection
     nucleate = nucleation(setup.boiling, water.pressure)
     if setup.boiling == JENS_LOTTES:
         nucleate *= math.sqrt(max(wall.flux, _LEAST_BOILING_FLUX) / 1e6)
     elif setup.boiling == CHEN:
         quality = equilibrium_quality(water, cell.enthalpy)
         last_superheat = max(wall.temperature - water.saturation_temperature, 1.0)
-        enhancement, nucleate = chen(water, quality, mass_flux, node.diameter, last_superheat)
+        enhancement, nucleate = chen(water, quality, abs(cell.flow) / node.area, node.diameter, last_superheat)
         convective *= enhancement
     return WetCurve(
         convective=convective,
@@ -134,7 +144,7 @@ def meet_boiling_curve(
     table: Array, setup: Setup, node: Node, water: Saturated, cell: Cell, law: SurfaceLaw, wall: Wall
 ) -> float:
     """Update a wall from its last state, and return by how much its temperature would follow the water's."""
-    curve = wet_curve(table, setup, node, water, cell, wall)
+    curve = wet_curve(setup, node, water, cell, wall)
     temperature, response = meet_wet_curve(curve, law)
     response *= cell.void < 1
     if wall.dry > 0:

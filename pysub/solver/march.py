@@ -7,7 +7,7 @@ from pysub.kernel import kernel, macro, subroutine
 from pysub.solver.cell import Outlet, Supply, WallHeat, downflow_speed, solve_cell
 from pysub.solver.lateral import Lateral
 from pysub.solver.mixing import exchange_in_plane
-from pysub.solver.momentum import set_forces, velocity_head
+from pysub.solver.momentum import set_forces
 from pysub.solver.plenum import follows_pressure
 from pysub.solver.pressure import has_pressures
 from pysub.solver.problem import Duct, Node, Setup
@@ -126,12 +126,12 @@ def march(duct: Duct, work: Workspace, lateral: Lateral | None, step: Step) -> f
             _carry_entry_enthalpy(below, before, cell, holdup)
 
             face = work.faces[i + 1, c]
-            face.flow, face.expansion = cell.flow, cell.flow - inflow
+            face.flow, face.expansion, face.reference_flux = cell.flow, cell.flow - inflow, reference_flux
             face.past_flow = past(stencil, before.flow, earlier.flow) if stencil.rate > 0 else cell.flow
             if lateral is not None:
                 face.marched_flow, stored = cell.flow, holdup * cell.density
                 face.storage_share = stored / (stored + abs(cell.flow)) if stored > 0 else 0.0
-            set_forces(work.water_table, duct.setup, node, water, cell, reference_flux, face)
+    set_forces(duct, work, new)
     _fill_plenum(old, new)
     if duct.setup.returns_inlet_water:
         _flood_plenum(work, new)
@@ -307,6 +307,5 @@ def _enter(duct: Duct, work: Workspace, step: Step) -> float:
         inlet.flow, inlet.entry_enthalpy = flow, now.inlet_enthalpy
         inlet.held_flow = inlet.held_vapour_flow = inlet.held_energy_flow = 0.0
         face.flow = face.marched_flow = flow
-        set_forces(work.water_table, duct.setup, node, water, inlet, reference_flux, face)
-        inlet.pressure_drop = duct.ports[c].loss * velocity_head(face)
+        face.reference_flux = reference_flux
     return courant

@@ -1,27 +1,39 @@
 """The mixture's axial momentum balance, equation (4), which gives the pressure once the flows are known."""
 
-from pysub.arrays import Array
 from pysub.closures.friction import single_phase_gradient, two_phase_gradient
-from pysub.kernel import kernel
-from pysub.solver.problem import Node, Setup
-from pysub.solver.state import Cell, Face
+from pysub.kernel import kernel, subroutine
+from pysub.solver.problem import Duct, Node, Setup
+from pysub.solver.state import INLET, Cell, Face, Water, Workspace
 from pysub.water.layout import VISCOSITY
 from pysub.water.lookup import Saturated, liquid_at, read, vapour_at
 
 _STILL = 0.01  # of the reference mass flux; in slower flow the friction keeps the coefficient that it has there
 
 
+@subroutine
+def set_forces(duct: Duct, work: Workspace, new: Water) -> None:
+    """Give each face the terms of the momentum balance of the water that crosses it, per squared mass flow.
+
+    The viscosities have a loop of their own, which is short enough for the processor to overlap their look-ups.
+    """
+    for k in range(len(work.faces)):
+        for c in range(len(duct.nodes)):
+            water, cell = work.saturated[k], new.cells[c, k - 1] if k > 0 else new.ends[c, INLET]
+            is_wet = cell.flow_quality < 1
+            place = liquid_at(water, cell.liquid_enthalpy) if is_wet else vapour_at(water, cell.vapour_enthalpy)
+            work.faces[k, c].viscosity = read(work.water_table, water, place, VISCOSITY)
+    for k in range(len(work.faces)):
+        for c in range(len(duct.nodes)):
+            cell = new.cells[c, k - 1] if k > 0 else new.ends[c, INLET]
+            _set_face(duct.setup, duct.nodes[c, max(k - 1, 0)], work.saturated[k], cell, work.faces[k, c])
+    for c in range(len(duct.nodes)):
+        new.ends[c, INLET].pressure_drop = duct.ports[c].loss * velocity_head(work.faces[0, c])
+
+
 @kernel
-def set_forces(
-    table: Array, setup: Setup, node: Node, water: Saturated, cell: Cell, reference_flux: float, face: Face
-) -> None:
-    """Give a face the terms of the momentum balance of the water that crosses it, per squared mass flow."""
-    quality, mass_flux = cell.flow_quality, max(abs(cell.flow) / node.area, _STILL * reference_flux)
-    if quality < 1:
-        density, place = cell.liquid_density, liquid_at(water, cell.liquid_enthalpy)
-    else:
-        density, place = cell.vapour_density, vapour_at(water, cell.vapour_enthalpy)
-    viscosity = read(table, water, place, VISCOSITY)
+def _set_face(setup: Setup, node: Node, water: Saturated, cell: Cell, face: Face) -> None:
+    quality, mass_flux = cell.flow_quality, max(abs(cell.flow) / node.area, _STILL * face.reference_flux)
+    density, viscosity = cell.liquid_density if quality < 1 else cell.vapour_density, face.viscosity
     if 0 < quality < 1:
         friction = two_phase_gradient(
             choice=setup.friction,

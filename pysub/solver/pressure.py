@@ -87,7 +87,7 @@ def describe_planes(duct: Duct, work: Workspace, step: Step) -> None:
     for k in range(len(new.planes)):
         water, i = work.saturated[k], max(k - 1, 0)
         # Clausius-Clapeyron gives dT_sat/dp, and `expansion` is the volume of vapour that a joule makes.
-        expansion = (1 / water.vapour_density - 1 / water.liquid_density) / water.latent_heat
+        expansion = water.expansion / water.latent_heat
         warming = water.saturation_temperature * expansion
         area = drop = friction = momentum = volume_flow = capacity = contraction = 0.0
         for c in range(len(duct.nodes)):

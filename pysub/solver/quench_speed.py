@@ -101,7 +101,7 @@ def _into_even_wall(work: Workspace, site: Site, ahead: Ahead) -> tuple[float, f
     setup, node, water, cell, wall, mesh, rings = site
     temperature, _, warming, critical_flux = ahead
     table, solids, material = work.water_table, work.solid_table, mesh[0].material
-    curve, sink = wet_curve(table, setup, node, water, cell, wall), cell.vapour_temperature
+    curve, sink = wet_curve(setup, node, water, cell, wall), cell.vapour_temperature
     transition = transition_of(curve, water, cell, critical_flux)
     peak_flux = critical_flux * transition.contact
     dry_flux = film_coefficient_at(table, setup, node, water, cell, temperature) * (temperature - sink)

@@ -91,6 +91,7 @@ class Cell(Record):
     pressure_drop: float  # at the inlet, that of its loss
     superheat: float  # J per kg of flow, held in the vapour instead of evaporating droplets
     vapour_temperature: float
+    convection: float  # W/m2/K, from a wet wall to all of the flow as liquid
 
 
 class Wall(Record):
@@ -212,6 +213,8 @@ class Face(Record):
 
     area: float
     density: float
+    viscosity: float  # of the liquid, or of the vapour once no liquid flows
+    reference_flux: float  # see `cell.flow_quality`
     friction: float  # Pa/m
     head: float  # Pa for each unit of loss coefficient
     volume: float  # the specific volume that carries momentum

@@ -5,7 +5,7 @@ import math
 from pysub.arrays import Array, Records
 from pysub.closures.choices import CHEN
 from pysub.kernel import entry_point, subroutine
-from pysub.solver.boiling_curve import meet_boiling_curve
+from pysub.solver.boiling_curve import meet_boiling_curve, set_convection
 from pysub.solver.conduction import SurfaceLaw
 from pysub.solver.heat import add_direct_heat, add_source, clear_sources, wall_area
 from pysub.solver.pressure import set_water
@@ -75,6 +75,7 @@ def _settle_surfaces(ducts: Ducts, work: Workspace, states: States, which: Array
         duct, water, walls = duct_at(ducts, index), water_at(states, index), states.walls[index]
         if first == 0:
             set_water(work, water.planes)
+            set_convection(duct, work, water.cells)
             _gather_sources(duct, work, walls)
             carry_superheat(duct, work, Step(older=water, old=water, new=water, stencil=steady, inertia_rate=0.0))
         for s in range(first, stop):

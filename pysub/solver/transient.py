@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from pysub.arrays import Array, Records
 from pysub.kernel import entry_point, kernel, subroutine
+from pysub.solver.boiling_curve import set_convection
 from pysub.solver.flow import copy_water, solve_flow
 from pysub.solver.heat import Heating, WallScratch, couple_walls, finish_walls
 from pysub.solver.krylov import combine
@@ -102,6 +103,7 @@ def advance(
             finish_feed(duct, work, step)
             smooth_backflow(step.new)
         carry_superheat(duct, work, step)
+        set_convection(duct, work, step.new.cells)
         storing, releasing, has_jumped = finish_walls(duct, scratch, heating, step, frames, old + 1), 0.0, False
         if len(crisis.times):
             releasing, has_jumped = finish_quenched(duct, scratch, heating, step, frames, old + 1)

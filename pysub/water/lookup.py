@@ -25,7 +25,7 @@ _HOT_STEAM_HEAT_CAPACITY = 2500.0  # J/kg/K, beyond the table
 
 
 class Saturated(Record):
-    """Water at one pressure: its place in the tables, then `layout.SATURATION_PROPERTIES`."""
+    """Water at one pressure: its place in the tables, `layout.SATURATION_PROPERTIES`, and what they imply."""
 
     pressure: float
     row: int
@@ -42,6 +42,9 @@ class Saturated(Record):
     liquid_heat_capacity: float
     liquid_span: float
     vapour_span: float
+    expansion: float  # m3/kg: 1 / rho_g - 1 / rho_f
+    root_density_ratio: float  # (rho_g / rho_f)^0.5
+    capillary_speed: float  # (sigma (rho_f - rho_g) / rho_f^2)^0.25: that of a rising bubble, over g^0.25
 
 
 class Place(NamedTuple):
@@ -72,6 +75,10 @@ def saturate(saturation: Array, pressure: float, water: Saturated) -> None:
     water.liquid_heat_capacity = _between_rows(saturation, row, weight, 9)
     water.liquid_span = _between_rows(saturation, row, weight, 10)
     water.vapour_span = _between_rows(saturation, row, weight, 11)
+    liquid_volume, lightness = 1 / water.liquid_density, water.liquid_density - water.vapour_density
+    water.expansion = lightness * liquid_volume / water.vapour_density
+    water.root_density_ratio = math.sqrt(water.vapour_density * liquid_volume)
+    water.capillary_speed = math.sqrt(math.sqrt(water.surface_tension * lightness) * liquid_volume)
 
 
 @kernel
