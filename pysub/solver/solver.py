@@ -13,7 +13,7 @@ from pysub.progress import report
 from pysub.solver import onset, state, steady, steady_walls, transient
 from pysub.solver.heat import Heating, WallScratch, wall_scratch
 from pysub.solver.lateral import Watch, lateral_for
-from pysub.solver.problem import CONDITIONS, GIVEN_FLOW, Boundary, Problem
+from pysub.solver.problem import GIVEN_FLOW, Boundary, Problem
 from pysub.solver.state import Branch, Face, Feed, Source, States, Workspace, empty_states
 from pysub.solver.stepping import Control
 from pysub.solver.transient import Crisis
@@ -69,14 +69,19 @@ class Solver:
         self, states: States, boundaries: Records[Boundary], flux_per_watt: Array, which: Array | None = None
     ) -> None:
         """Bring the water of all ducts, or of those at the indices `which`, to the steady state of their boundaries."""
-        rows = slice(None) if which is None else which
-        for name in (*CONDITIONS, "drive"):
-            states.clock[name][rows] = boundaries[name][rows]
-        states.clock["time"] = 0.0
         which = np.arange(len(boundaries)) if which is None else which
         for first in range(0, len(which), _DUCTS_PER_CALL):
             some = which[first : first + _DUCTS_PER_CALL]
-            arguments = (self.problem.ducts, flux_per_watt, self._work, self._lateral, states, self._backup, some)
+            arguments = (
+                self.problem.ducts,
+                boundaries,
+                flux_per_watt,
+                self._work,
+                self._lateral,
+                states,
+                self._backup,
+                some,
+            )
             with self._blas_limit():
                 if self._lateral and self._is_large:
                     _watch(partial(steady.settle_water, *arguments), self._lateral.watch)

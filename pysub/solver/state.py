@@ -292,6 +292,19 @@ def water_at(states: States, row: int) -> Water:
 
 
 @kernel
+def set_boundary(now: Clock, first: Boundary, second: Boundary, weight: float) -> None:
+    """Give a clock the conditions that lie a share `weight` of the way from one row to another."""
+    now.flow = first.flow + weight * (second.flow - first.flow)
+    now.inlet_enthalpy = first.inlet_enthalpy + weight * (second.inlet_enthalpy - first.inlet_enthalpy)
+    now.pressure = first.pressure + weight * (second.pressure - first.pressure)
+    now.power = first.power + weight * (second.power - first.power)
+    now.drive = second.drive
+    now.pressure_drop = first.pressure_drop + weight * (second.pressure_drop - first.pressure_drop)
+    now.pump_speed = first.pump_speed + weight * (second.pump_speed - first.pump_speed)
+    now.head = first.head + weight * (second.head - first.head)
+
+
+@kernel
 def past(stencil: Stencil, old: float, older: float) -> float:
     """Return the value from which a step measures its change."""
     return old + stencil.memory * (old - older)

@@ -2,13 +2,13 @@
 
 import math
 
-from pysub.arrays import Array
+from pysub.arrays import Array, Records
 from pysub.kernel import entry_point, kernel, subroutine
 from pysub.solver.flow import copy_water, solve_flow
 from pysub.solver.lateral import Lateral
 from pysub.solver.plenum import follows_pressure, guess_steady_feed, improve_feed, loop_supply
 from pysub.solver.pressure import follow_pressure, has_pressures, set_water, split_drop
-from pysub.solver.problem import Duct, Ducts
+from pysub.solver.problem import Boundary, Duct, Ducts
 from pysub.solver.state import (
     CROSSFLOW_BALANCE,
     NO_FAILURE,
@@ -21,6 +21,7 @@ from pysub.solver.state import (
     Workspace,
     duct_at,
     note_failure,
+    set_boundary,
     water_at,
 )
 from pysub.solver.steady_walls import heat_steadily
@@ -46,6 +47,7 @@ _STALLED_FLUX = 0.02  # kg/m2/s
 @entry_point
 def settle_water(
     ducts: Ducts,
+    boundaries: Records[Boundary],
     flux_per_watt: Array,
     work: Workspace,
     lateral: Lateral | None,
@@ -53,9 +55,11 @@ def settle_water(
     backup: States,
     which: Array,
 ) -> None:
-    """Take the ducts in `which` from their states, or from nothing, to the steady water that their clocks ask for."""
+    """Take the ducts in `which` from their states, or from nothing, to the steady water of their boundaries."""
     for index in which:
         duct, water, walls = duct_at(ducts, index), water_at(states, index), states.walls[index]
+        set_boundary(water.clock, boundaries[index], boundaries[index], 0.0)
+        water.clock.time = 0.0
         heat_steadily(duct, work, water.clock.power, flux_per_watt[index], walls)
         guess_steady_feed(duct, work, water.clock)
         if water.cells[0, 0].density == 0:

@@ -8,7 +8,7 @@ import numpy as np
 from pysub.arrays import Array, Records
 from pysub.kernel import kernel, subroutine
 from pysub.solver.problem import Boundary, Duct
-from pysub.solver.state import COURANT_LIMIT, INLET, NO_FAILURE, Clock, States, Stencil, Step, Water
+from pysub.solver.state import COURANT_LIMIT, INLET, NO_FAILURE, Clock, States, Stencil, Step, Water, set_boundary
 
 SHORTEST_STEP = 1e-9  # s; a step that fails even then is a solver failure
 FIRST_STEP = 1e-3  # s
@@ -77,15 +77,7 @@ def plan_step(boundaries: Records[Boundary], control: Control, before: Clock, no
     # Two equal steps are better than a full one and a sliver.
     now.time = limit if step * (1 + _SLACK) >= remaining else before.time + min(step, 0.5 * remaining)
     now.step = now.time - before.time
-    weight = (now.time - first.time) / span
-    now.flow = first.flow + weight * (second.flow - first.flow)
-    now.inlet_enthalpy = first.inlet_enthalpy + weight * (second.inlet_enthalpy - first.inlet_enthalpy)
-    now.pressure = first.pressure + weight * (second.pressure - first.pressure)
-    now.power = first.power + weight * (second.power - first.power)
-    now.drive = second.drive
-    now.pressure_drop = first.pressure_drop + weight * (second.pressure_drop - first.pressure_drop)
-    now.pump_speed = first.pump_speed + weight * (second.pump_speed - first.pump_speed)
-    now.head = first.head + weight * (second.head - first.head)
+    set_boundary(now, first, second, (now.time - first.time) / span)
 
     # Equation (11): second order, unless the past is rough or too short to extrapolate from.
     ratio = now.step / before.step if before.is_smooth and now.step < _LONGEST_EXTRAPOLATION * before.step else 0.0
