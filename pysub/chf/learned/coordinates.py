@@ -129,11 +129,13 @@ class Placement:
         )
         self.held = coordinates if self.is_inside else box.hold(coordinates)
         self.novelty: tuple[object, Array] | None = None  # a density, and what it has said of `held`
+        self.curve_outputs: Array | None = None  # what the local curve's network has said of them
         self._features: Array | None = None
 
     def take(self, places: Array) -> "Placement":
         taken = Placement(self.coordinates.take(places, axis=1), self.box, self.is_inside)
         taken._features = None if self._features is None else self._features.take(places, axis=1)
+        taken.curve_outputs = None if self.curve_outputs is None else self.curve_outputs.take(places, axis=1)
         return taken
 
     def features(self) -> Array:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pysub.arrays import Array
-from pysub.chf.learned.coordinates import DIAMETER, FLOW, LENGTH, PRESSURE, REDUCED_PRESSURE, Box, Tubes
+from pysub.chf.learned.coordinates import DIAMETER, FLOW, LENGTH, PRESSURE, REDUCED_PRESSURE, Box, Placement, Tubes
 from pysub.chf.learned.diffusion import Networks
 from pysub.chf.smoothing import smooth_ramp
 
@@ -38,7 +38,15 @@ def curve_features(tubes: Tubes, box: Box) -> tuple[Array, Array]:
     The network gives the CHF over the latent heat, which is what the scaling beyond the data is stated in.
     """
     place = tubes.placed_in(box)
-    return place.features().take(FEATURES, axis=0), place.local_scaling() + np.log(tubes.latent_heat)
+    return curve_inputs(place), _offset(tubes, place)
+
+
+def curve_inputs(place: Placement) -> Array:
+    return place.features().take(FEATURES, axis=0)
+
+
+def _offset(tubes: Tubes, place: Placement) -> Array:
+    return place.local_scaling() + np.log(tubes.latent_heat)
 
 
 @dataclass(frozen=True)
@@ -50,9 +58,9 @@ class LocalCurve:
 
     @classmethod
     def of(cls, tubes: Tubes, box: Box, networks: Networks) -> "LocalCurve":
-        inputs, offset = curve_features(tubes, box)
-        outputs = networks("local", inputs)
-        return cls(outputs[0] + offset, smooth_ramp(outputs[1:], 1.0))
+        place = tubes.placed_in(box)
+        outputs = networks("local", curve_inputs(place)) if place.curve_outputs is None else place.curve_outputs
+        return cls(outputs[0] + _offset(tubes, place), smooth_ramp(outputs[1:], 1.0))
 
     def __call__(self, quality: Array) -> Array:
         """The last axis of `quality` is that of the tubes."""

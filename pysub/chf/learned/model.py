@@ -19,7 +19,7 @@ from pysub.chf.learned.coordinates import Box, Tubes
 from pysub.chf.learned.density import Density
 from pysub.chf.learned.diffusion import Networks, Scatter
 from pysub.chf.learned.encoder import Encoder
-from pysub.chf.learned.local_curve import LocalCurve
+from pysub.chf.learned.local_curve import LocalCurve, curve_inputs
 from pysub.chf.learned.onnx_file import OnnxFile
 from pysub.chf.model import ChfModel, Ranges
 from pysub.chf.registration import CORRELATIONS
@@ -27,6 +27,7 @@ from pysub.chf.section import FITTED, Constants, Correction, ToSection
 from pysub.errors import InputError, ModelError
 
 _BLOCK = 8192  # tubes at a time, which bounds memory
+_ONE_CHANNEL = 100  # tubes, for which the local curve costs less in the same call than in a second for one of them
 _SIMILAR_TUBE_TOLERANCE = 0.1  # a section is in range if its similar tube is within 10% of the training ranges
 # Once a correction has faded, the error is a correlation's, about 10%: the same as this far beyond the data.
 _BARE_BASE_DISTANCE = 1.5
@@ -170,7 +171,13 @@ class LearnedModel:
     def centre(self, tubes: Tubes) -> tuple[Array, Array]:
         """Return the regression network's burnt fraction, and the context that a diffusion model is given."""
         features, start = self.encoder(tubes)
-        output = self.networks("centre", features)[0]
+        if self.file and self.has_local_curve and len(start) <= _ONE_CHANNEL:
+            place = tubes.placed_in(self.encoder.box)
+            both = {"centre": features, "local": curve_inputs(place)}
+            outputs, place.curve_outputs = self.file.run_together(both)
+        else:
+            outputs = self.networks("centre", features)
+        output = outputs[0]
         fraction = _logistic(start + (self.encoder.weight(tubes) * output if self.encoder.fades else output))
         return fraction, np.vstack([features, _logistic(output)], dtype="f4") if self.scatter else features
 

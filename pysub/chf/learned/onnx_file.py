@@ -115,5 +115,9 @@ class OnnxFile:
         if (count := features.shape[1]) > _CHUNK:
             chunks = [self.run(network, features[:, start : start + _CHUNK]) for start in range(0, count, _CHUNK)]
             return np.concatenate(chunks, axis=1)
-        inputs = self._no_points | {network: np.ascontiguousarray(features, np.float32)}
-        return self._session.run([f"{network}_output"], inputs)[0]
+        return self.run_together({network: features})[0]
+
+    def run_together(self, features: dict[str, Array]) -> list[Array]:
+        """Evaluate some networks in one call, which on a few points costs as much as their arithmetic."""
+        inputs = {network: np.ascontiguousarray(values, np.float32) for network, values in features.items()}
+        return self._session.run([f"{network}_output" for network in features], self._no_points | inputs)
