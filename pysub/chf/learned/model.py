@@ -171,7 +171,7 @@ class LearnedModel:
     def centre(self, tubes: Tubes) -> tuple[Array, Array]:
         """Return the regression network's burnt fraction, and the context that a diffusion model is given."""
         features, start = self.encoder(tubes)
-        if self.file and self.has_local_curve and len(start) <= _ONE_CHANNEL:
+        if self.has_local_curve and len(start) <= _ONE_CHANNEL and self.file and self.networks == self.file.run:
             place = tubes.placed_in(self.encoder.box)
             both = {"centre": features, "local": curve_inputs(place)}
             outputs, place.curve_outputs = self.file.run_together(both)
