@@ -12,6 +12,7 @@ from pysub.chf.margin import Margin, steady_margin
 from pysub.chf.ranking import ranking, undecided
 from pysub.chf.registry import get_model
 from pysub.chf.sparse_margin import sparse_margin
+from validation.sparse_margin import differences, uniform_channels
 
 
 def random_margin(seed):
@@ -55,33 +56,14 @@ def test_taken_conditions_are_those_of_their_places(places):
         assert taken.full(name).tolist() == pytest.approx(given.full(name).take(places).tolist(), rel=1e-14)
 
 
-def uniform_tubes(count):
-    """Return tubes from far inside a model's data to far outside, a third of them in crisis."""
-    rng = np.random.default_rng(count)
-    spans = {"diameter": (2e-3, 0.04), "heated_length": (0.05, 8), "pressure": (1e6, 20e6), "mass_flux": (100, 9000)}
-    given = {name: np.exp(rng.uniform(*np.log(span), count)) for name, span in spans.items()}
-    tubes = Conditions(**given, inlet_subcooling=rng.uniform(-1e5, 6e5, count))
-    return tubes.replace(heat_flux=pysub.predict_chf(**tubes.given) * rng.uniform(0.3, 1.35, count))
-
-
-def as_channels(tubes, nodes=60):
-    channels = tubes.rearranged(lambda values: values[:, None, None])
-    channels = channels.replace(heated_length=channels["heated_length"] * np.arange(1, nodes + 1) / nodes)
-    return channels.replace(heat_flux=channels.full("heat_flux"), quality=channels.quality_at(channels["heat_flux"]))
-
-
 @pytest.mark.parametrize("name", ["ml", "hybrid-biasi", "hybrid-bowring"])
 def test_a_sparse_margin_has_the_minimum_and_the_dry_nodes_of_the_whole(name):
-    model, channels = get_model(name), as_channels(uniform_tubes(1000))
-    whole = steady_margin(model, channels, "heat-balance").dnbr
-    sparse = sparse_margin(model, channels, "heat-balance", 1.0).dnbr
-    np.testing.assert_allclose(sparse.min(axis=-1), whole.min(axis=-1), rtol=1e-5)
-    np.testing.assert_array_equal(sparse < 1, whole < 1)
-    assert (np.abs(sparse / whole - 1) > 1e-3).mean() > 0.3  # the nodes that were not asked
+    other_minimum, other_dry_nodes, spared = differences(name, uniform_channels(1000, seed=1000))
+    assert other_minimum == other_dry_nodes == 0 and spared > 300
 
 
 def test_a_users_model_is_asked_at_every_node_even_under_a_shipped_name():
-    model, channels = replace(get_model("ml")), as_channels(uniform_tubes(20))
+    model, channels = replace(get_model("ml")), uniform_channels(20, seed=0)
     whole = steady_margin(model, channels, "heat-balance").dnbr
     np.testing.assert_array_equal(sparse_margin(model, channels, "heat-balance", 1.0).dnbr, whole)
 

@@ -23,6 +23,7 @@ from validation import (
     learned_models,
     outlet_quality,
     quench,
+    sparse_margin,
     stability,
     stress,
     tutorial,
@@ -75,6 +76,7 @@ def accuracy() -> None:
     quench.main()
     film_dryout.main()
     flow_decay.main()
+    sparse_margin.main()
     docs()
 
 
@@ -88,6 +90,7 @@ def main(names: list[str]) -> None:
     parts |= {"outlet-quality": outlet_quality.main, "stability": stability.main, "learned-models": learned_models.main}
     parts |= {"film-dryout": film_dryout.main, "film-fit": film_fit.main, "flow-decay": flow_decay.main}
     parts |= {"quench": quench.main, "schema": schema, "tutorial": tutorial.main, "diagrams": diagrams.main}
+    parts["sparse-margin"] = sparse_margin.main
     parts |= {example: partial(gallery.draw, example) for example in gallery.EXAMPLES}
     for name in names:
         if name not in parts:

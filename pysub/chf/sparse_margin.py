@@ -13,7 +13,7 @@ from pysub.chf.margin import Margin, as_seen_by, node_dnbr, steady_margin
 from pysub.chf.model import ChfModel
 from pysub.chf.registration import REGISTERED
 
-# The shipped models that are smooth enough: docs/studies.md gives the measurement.
+# The shipped models that are smooth enough. After retraining one, regenerate validation/results/sparse-margin.md.
 _SMOOTH_MODELS = ("ml", "hybrid-biasi", "hybrid-bowring", "cdm")
 _PROBES = 6  # evenly spaced, besides the exit
 _LEAST_DECLINE = 0.15  # -d log(DNBR) / d log(length). It is usually 0.4 to 0.9

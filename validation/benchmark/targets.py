@@ -58,6 +58,14 @@ def _commands() -> Iterator[Row]:
         ("The first run with `film` after that", "tubes", "bennett_001", "--model", "film"),
         ("A bundle as the very first run", "bundles", "pwr_5x5"),
         ("The first transient of a bundle after that", "bundles", "pwr_5x5", "--set", "time={start: cold, end: 1 s}"),
+        ("A tube's transient as the very first run", "tube transients", "pump_trip"),
+        (
+            "A bundle's transient as the very first run",
+            "bundle transients",
+            "pwr_5x5",
+            "--set",
+            "time={end: 1 s, start: cold}",
+        ),
     ):
         environment = {"NUMBA_CACHE_DIR": str(Path(cache).resolve())}
         timing = command(*PYSUB, "run", INPUTS / f"{name}.yaml", *options, repeats=1, environment=environment)
