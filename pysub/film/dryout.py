@@ -12,6 +12,7 @@ _TRIALS, _WIDEST_SPAN = 20, 50.0
 _LEAST_GROWTH, _GROWTH_BEYOND, _MOST_TRIALS = 1.02, 1.2, 100
 _REFINEMENTS, _TOLERANCE = 8, 1e-7  # -; of the flow
 _HIGHEST_RATIO = 1e9
+_JUST_PAST = 1 + 1e-6  # at the onset itself, rounding would decide whether there is a film to be dry
 
 
 @subroutine
@@ -54,14 +55,14 @@ def dryout_ratio(film: Film) -> float:
 
 @kernel
 def _span(cores: Records[Core], films: Records[Film], inlet_quality: float) -> tuple[float, float]:
-    """Return the ratios at which the flow first turns annular, and at which it has all evaporated."""
+    """Return the ratios at which the flow has just turned annular, and at which it has all evaporated."""
     annular, evaporating, evaporated = _HIGHEST_RATIO, _HIGHEST_RATIO, 0.0
     for i in range(len(cores)):
         core = cores[i]
         for k in range(films.shape[1]):
             evaporated += films[i, k].wall * films[i, k].evaporation * core.length / core.mass_flux
         if core.rise > 0:
-            annular = min(annular, 1 + (core.onset - core.quality) / core.rise)
+            annular = min(annular, _JUST_PAST * (1 + (core.onset - core.quality) / core.rise))
             evaporating = min(evaporating, 1 + (1 - core.quality) / core.rise)
     evaporating = max(min(evaporating, (1 - inlet_quality) / max(evaporated, 1 / _HIGHEST_RATIO)), 1 / _WIDEST_SPAN)
     return min(max(annular, evaporating / _WIDEST_SPAN), evaporating), evaporating
