@@ -217,3 +217,15 @@ def test_a_film_is_out_of_range_under_shaped_power_alone(model):
     shaped = pysub.run(tube(power__shape={"cosine": 1.4}), model)
     assert shaped.summary["in_range"] is False and "shaped power" in shaped.summary["warnings"][0]
     assert not shaped.fields["in_range"][0, np.nanargmin(shaped.dnbr)]
+
+
+@pytest.mark.parametrize("model", FILM_MODELS)
+def test_a_tiny_change_of_flow_hardly_moves_the_dryout(model):
+    rng = np.random.default_rng(0)
+    spans = {"diameter": (6e-3, 14e-3), "heated_length": (1, 5), "pressure": (3e6, 17e6), "mass_flux": (1000, 6000)}
+    tubes = {name: rng.uniform(*span, 400) for name, span in spans.items()} | {"inlet_subcooling": 1e5}
+    first, second = (
+        pysub.predict_chf(model, **tubes | {"mass_flux": tubes["mass_flux"] * scale}) for scale in (1, 1 + 1e-7)
+    )
+    assert np.isfinite(first).sum() > 200
+    np.testing.assert_allclose(first, second, rtol=3e-3)

@@ -13,6 +13,7 @@ from pysub.roots import MAX_ITERATIONS, refine, start_search
 
 _LONGEST_QUALITY_STEP = 0.02
 _PROBE = 1e-3  # of the flow: the change in a film by which its rates' slopes are found
+_CHORDS = 3
 _STORAGE_TOLERANCE = 1e-9  # of the flow
 
 
@@ -140,10 +141,21 @@ def _exchange(
             lining = _lining_flux(core, film, film.flow)
             lost = shear_entrainment(rates, core, quality, lining)
             shedding = 4 * (shear_entrainment(rates, core, quality, lining + probe) - lost) / (probe * core.diameter)
-            stiffness = length * (starving + shedding)
-            damping = -math.expm1(-stiffness) / stiffness if stiffness > 1e-9 else 1.0
-            net = damping * (gained - lost - boiling_ratio * film.boiling_entrainment) - 0.5 * ratio * film.evaporation
-            film.flow += length * film.wall * net
+            net, slope = gained - lost - boiling_ratio * film.boiling_entrainment, starving + shedding
+            move = net * _damped(length, slope)
+            # Hewitt and Govan's rates level off, so their tangents would carry a film far past its balance and back.
+            for _ in range(_CHORDS * rates.is_hewitt_govan * (move != 0)):
+                fall = gained - deposition(rates, core, quality, max(droplets - all_walls * move, 0.0))
+                fall += shear_entrainment(rates, core, quality, lining + 4 * move / core.diameter) - lost
+                slope = max(slope, fall / move)
+                move = net * _damped(length, slope)
+            film.flow += film.wall * (move - 0.5 * length * ratio * film.evaporation)
+
+
+@kernel
+def _damped(length: float, slope: float) -> float:
+    """Return the length over which a first rate would do what it does in `length`, as it fades at a `slope` in 1/m."""
+    return -math.expm1(-length * slope) / slope if length * slope > 1e-9 else length
 
 
 @kernel
