@@ -41,7 +41,7 @@ def branch_feeds(problem: Problem, states: States) -> Array:
 def _over_branches(problem: Problem, values: Array, channels: Array | slice = slice(None)) -> Array:
     """Sum values (row, one for each of `channels`, node) over each branch, and give every channel its branch's sum."""
     if (count := problem.branch_count) == 1:
-        return values.sum(axis=1, keepdims=True)
+        return values if values.shape[1] == 1 else values.sum(axis=1, keepdims=True)
     branches, sums = problem.ducts.ports["branch"][0], np.zeros((len(values), count, values.shape[2]))
     np.add.at(sums.swapaxes(0, 1), branches[channels], values.swapaxes(0, 1))
     return sums[:, branches]
@@ -114,8 +114,9 @@ def _stream_margin(
         judged = stream.channel.replace(sustained=sustained, heat_flux=(remembered or stream.channel)["heat_flux"])
         stream = stream._replace(channel=carried(view, model, judged, films_before))
         remembered = remembered and stream.channel.replace(mass_flux=remembered["mass_flux"])
-    fed_share = _by_surface(view, np.minimum(stream.feeds / plane_flow, 1.0)) * (mass_flux > LEAST_MASS_FLUX)
-    return transient_margin(model, stream.channel, method, remembered, fed_share * mass_flux, stream.void)
+    feed_flux = _by_surface(view, np.minimum(stream.feeds / plane_flow, 1.0)) * mass_flux
+    feed_flux[mass_flux <= LEAST_MASS_FLUX] = 0.0
+    return transient_margin(model, stream.channel, method, remembered, feed_flux, stream.void)
 
 
 def _steady_flow(view: SurfaceView, stream: _Stream, flux: Array, plane_flow: Array) -> Array:

@@ -94,7 +94,7 @@ class StateRecord:
         self.hottest = np.maximum(self.hottest, peaks.temperatures.max(axis=0))
         self.fuel_enthalpy = max(self.fuel_enthalpy, float(peaks.fuel_enthalpy.max()))
         self.choked |= bool(is_choked(block.planes).any())
-        is_dry = block.walls["dry"].any(axis=(1, 2))
+        is_dry = (block.walls["dry"] > 0).any(axis=(1, 2))
         if is_dry[-1]:
             self.rewet_time = None
         elif is_dry.any():

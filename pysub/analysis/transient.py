@@ -229,7 +229,7 @@ class Transient:
             margin = block_margin(leg.view, leg.model, leg.method, block, flux, lasting_flux, peak_feeds, self.films)
             newly_dried = (margin.dnbr < leg.view.problem.drying_dnbr).any(axis=0) & ~self.has_dried
             self.has_dried = self.has_dried | newly_dried
-            if not (given[:, newly_dried] < _FLUX_OF_A_DRIED_WALL).any():
+            if not (newly_dried.any() and (given[:, newly_dried] < _FLUX_OF_A_DRIED_WALL).any()):
                 return margin, flux
 
 
