@@ -164,7 +164,7 @@ class Stepper:
     def failures(self) -> list[str | None]:
         """Return for each duct why it has no steady state, or None."""
         failures: list[str | None] = [None] * len(self.problem)
-        for duct in (self.states.clock["failure"] != NO_FAILURE).nonzero()[0].tolist():
+        for duct in (~self.has_settled).nonzero()[0].tolist():
             failures[duct] = f"the solver found no steady state: {self.solver.failure(self.states.clock[duct], duct)}"
         return failures
 

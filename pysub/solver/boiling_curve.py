@@ -41,23 +41,31 @@ class Transition(NamedTuple):
     contact: float  # the share of the critical flux for which there is liquid
 
 
+@kernel
+def liquid_convection(
+    duct: Duct, table: Array, saturated: Saturated, enthalpy: float, mass_flux: float, diameter: float
+) -> float:
+    """Return the coefficient of equation (17) in W/m2/K, for liquid of some enthalpy."""
+    place = liquid_at(saturated, enthalpy)
+    return convection(
+        mass_flux=mass_flux,
+        diameter=diameter,
+        viscosity=read(table, saturated, place, VISCOSITY),
+        conductivity=read(table, saturated, place, CONDUCTIVITY),
+        prandtl=read(table, saturated, place, PRANDTL),
+        factor=duct.setup.convection_factor,
+        laminar=duct.setup.laminar_nusselt,
+    )
+
+
 @subroutine
 def set_convection(duct: Duct, work: Workspace, cells: Records[Cell]) -> None:
-    """Give solved cells the coefficient of equation (17), which all of their walls share."""
-    table = work.water_table
+    """Give solved cells their coefficient, which all of their walls share."""
     for c in range(len(duct.nodes)):
         for i in range(duct.nodes.shape[1]):
             node, cell, water = duct.nodes[c, i], cells[c, i], work.saturated[i + 1]
-            place = liquid_at(water, cell.enthalpy)
-            cell.convection = convection(
-                mass_flux=abs(cell.flow) / node.area,
-                diameter=node.diameter,
-                viscosity=read(table, water, place, VISCOSITY),
-                conductivity=read(table, water, place, CONDUCTIVITY),
-                prandtl=read(table, water, place, PRANDTL),
-                factor=duct.setup.convection_factor,
-                laminar=duct.setup.laminar_nusselt,
-            )
+            mass_flux = abs(cell.flow) / node.area
+            cell.convection = liquid_convection(duct, work.water_table, water, cell.enthalpy, mass_flux, node.diameter)
 
 
 @kernel

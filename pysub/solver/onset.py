@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 from pysub.arrays import Array
 from pysub.closures.friction import single_phase_gradient
-from pysub.closures.wet_wall import convection, nucleation_superheat
+from pysub.closures.wet_wall import nucleation_superheat
 from pysub.kernel import entry_point, kernel, subroutine
+from pysub.solver.boiling_curve import liquid_convection
 from pysub.solver.problem import Duct, Ducts
 from pysub.solver.state import INLET, States, Water, Workspace, duct_at, water_at
-from pysub.water.layout import CONDUCTIVITY, DENSITY, PRANDTL, TEMPERATURE, VISCOSITY
-from pysub.water.lookup import Saturated, liquid_at, read, saturate
+from pysub.water.layout import DENSITY, TEMPERATURE, VISCOSITY
+from pysub.water.lookup import liquid_at, read, saturate
 
 _MAX_SURVEYS, _SETTLED = 3, 3e-3  # a ratio that moves less leaves the pressures and the first node as they were
 _MAX_ITERATIONS, _TOLERANCE = 40, 1e-4
@@ -101,8 +102,8 @@ def _screen(duct: Duct, work: Workspace, water: Water) -> _Screen:
     suction = _DENSEST * fall + 0.5 * fastest**2 / work.saturated[-1].liquid_density
     saturate(work.saturation_table, water.clock.pressure - suction, saturated)
     coefficient = min(
-        _convection(duct, table, saturated, inlet, slowest, widest),
-        _convection(duct, table, saturated, saturated.liquid_enthalpy, slowest, widest),
+        liquid_convection(duct, table, saturated, inlet, slowest, widest),
+        liquid_convection(duct, table, saturated, saturated.liquid_enthalpy, slowest, widest),
     )
     return _Screen(saturated.liquid_enthalpy - inlet, _ALLOWANCE * saturated.liquid_heat_capacity / coefficient)
 
@@ -128,28 +129,12 @@ def _better_ratio(duct: Duct, work: Workspace, water: Water, flux: float, ratio:
     """Scale a ratio by the rise in the wall's temperature that boiling needs, over the rise that the ratio gives."""
     table, saturated, node, cell = work.water_table, work.saturated[i + 1], duct.nodes[c, i], water.cells[c, i]
     enthalpy = water.clock.inlet_enthalpy + ratio * (cell.enthalpy - water.clock.inlet_enthalpy)
-    coefficient = _convection(duct, table, saturated, enthalpy, abs(cell.flow) / node.area, node.diameter)
+    coefficient = liquid_convection(duct, table, saturated, enthalpy, abs(cell.flow) / node.area, node.diameter)
     bulk = read(table, saturated, liquid_at(saturated, enthalpy), TEMPERATURE)
     bulk += max(enthalpy - saturated.liquid_enthalpy, 0.0) / saturated.liquid_heat_capacity
     inlet = read(table, saturated, liquid_at(saturated, water.clock.inlet_enthalpy), TEMPERATURE)
     needed = saturated.saturation_temperature + nucleation_superheat(ratio * flux, saturated.pressure) - inlet
     return ratio * needed / max(bulk + ratio * flux / coefficient - inlet, 1e-12)
-
-
-@kernel
-def _convection(
-    duct: Duct, table: Array, saturated: Saturated, enthalpy: float, mass_flux: float, diameter: float
-) -> float:
-    place = liquid_at(saturated, enthalpy)
-    return convection(
-        mass_flux=mass_flux,
-        diameter=diameter,
-        viscosity=read(table, saturated, place, VISCOSITY),
-        conductivity=read(table, saturated, place, CONDUCTIVITY),
-        prandtl=read(table, saturated, place, PRANDTL),
-        factor=duct.setup.convection_factor,
-        laminar=duct.setup.laminar_nusselt,
-    )
 
 
 @subroutine

@@ -10,7 +10,7 @@ import numpy as np
 
 from pysub.arrays import Array
 from pysub.chf.conditions import TUBE, Conditions
-from pysub.chf.smoothing import level_off
+from pysub.chf.smoothing import held, level_off
 from pysub.water.layout import CRITICAL_PRESSURE, MAX_PRESSURE
 from pysub.water.tables import Saturation
 
@@ -116,7 +116,7 @@ class Box:
 
     def distance(self, coordinates: Array) -> Array:
         """Return how far outside each point lies; 1 is a factor of e in one coordinate."""
-        return np.sqrt(np.square(coordinates - np.minimum(np.maximum(coordinates, self.low), self.high)).sum(axis=0))
+        return np.sqrt(np.square(coordinates - held(coordinates, self.low, self.high)).sum(axis=0))
 
 
 class Placement:
@@ -155,10 +155,10 @@ class Placement:
         """
         if self.is_inside:
             return self.features(), np.zeros(self.coordinates.shape[1], "f4")
-        held, excess = self.held.copy(), self.coordinates - self.held
-        length = held[LENGTH] + _SLOPES_BELOW @ excess + (_SLOPES_ABOVE - _SLOPES_BELOW) @ np.maximum(excess, 0)
-        held[LENGTH] = level_off(length, self.box.low[LENGTH], self.box.high[LENGTH], EDGE)
-        return features(held), np.minimum(length - held[LENGTH], 0)
+        similar, excess = self.held.copy(), self.coordinates - self.held
+        length = similar[LENGTH] + _SLOPES_BELOW @ excess + (_SLOPES_ABOVE - _SLOPES_BELOW) @ np.maximum(excess, 0)
+        similar[LENGTH] = level_off(length, self.box.low[LENGTH], self.box.high[LENGTH], EDGE)
+        return features(similar), np.minimum(length - similar[LENGTH], 0)
 
     def local_scaling(self) -> Array | float:
         """Return what to add to the logarithm of the local CHF over the latent heat."""
